@@ -1,0 +1,14 @@
+"""Discrete Bayesian networks: exact, fast, and at home with incomplete data.
+
+>>> import sepset as ss
+>>> calls = {"JohnCalls": "yes", "MaryCalls": "yes"}
+>>> round(ss.query(ss.example("burglary"), "Burglary", given=calls)["yes"], 3)
+0.284
+"""
+
+import lazy_loader
+
+# The public names are listed in __init__.pyi. Each is imported on first use, so that a small
+# question never pays for Numba or Polars.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__version__ = "0.1.0"

@@ -1,0 +1,66 @@
+"""The list of commands, and how errors and warnings reach the terminal."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+import sepset as ss
+from sepset.cli import info, posteriors, query
+from sepset.cli.display import printable
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (query.query, posteriors.posteriors, info.info):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"sepset {ss.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Discrete Bayesian networks: exact, fast, and at home with incomplete data.
+
+    NET is a network file, or an example: asia, burglary, car, flu or radio.
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command. A mistake in its input ends in a short message, never a traceback."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", ss.SepsetWarning)
+        warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
+        try:
+            app(arguments, prog_name="sepset")
+        except (ss.SepsetError, UnicodeEncodeError) as error:
+            _fail(str(error))
+        except OSError as error:
+            where = f"{os.fsdecode(error.filename)}: " if error.filename else ""
+            _fail(f"{where}{error.strerror or error}.")
+        except MemoryError:
+            _fail("the machine ran out of memory. Try a lower --max-memory.")
+
+
+def _say(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+def _fail(message: str) -> None:
+    _say(f"error: {message}")
+    raise SystemExit(1)

@@ -1,0 +1,45 @@
+"""Tables, bars and JSON. Users' labels are always shown as text, never obeyed as markup."""
+
+import json
+import re
+import sys
+from collections.abc import Collection, Iterable, Sequence
+
+from rich.cells import cell_len
+
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+_BAR_WIDTH = 24
+_EIGHTHS = " ▏▎▍▌▋▊▉"
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, which a terminal would take as orders."""
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2, allow_nan=False))
+
+
+def print_table(rows: Iterable[Sequence[object]], right: Collection[int] = ()) -> None:
+    """Align columns: to the left, except for those in `right`. Nothing is cut or wrapped."""
+    cells = [[printable(str(cell)).replace("\n", "\\n") for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        pads = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
+        padded = [pads[i] + cell if i in right else cell + pads[i] for i, cell in enumerate(row)]
+        print("  ".join(padded).rstrip())
+
+
+def probability(p: float) -> str:
+    """Four decimals, or as many as it takes not to show a possible event as 0 or 1."""
+    if 0 < p < 1e-3:
+        return f"{p:.2e}"
+    return ">0.9999" if 0.99995 <= p < 1 - 1e-14 else f"{p:.4f}"
+
+
+def bar(share: float) -> str:
+    if not (sys.stdout.encoding or "").lower().startswith("utf"):
+        return "#" * round(share * _BAR_WIDTH)
+    whole, eighths = divmod(round(share * _BAR_WIDTH * 8), 8)
+    return "█" * whole + _EIGHTHS[eighths].strip()

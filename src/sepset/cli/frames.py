@@ -1,0 +1,48 @@
+"""Showing a frame when no output file was named."""
+
+import shutil
+import sys
+from itertools import accumulate
+from math import isnan
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sepset.cli.display import print_table
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_SHOWN_ROWS = 20
+
+Output = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", metavar="FILE", help="A .csv, .tsv or .parquet file to write."),
+]
+
+
+def print_frame(frame: "pl.DataFrame", as_json: bool) -> None:
+    """A terminal gets the corner that fits on it; a pipe gets everything, as CSV."""
+    if as_json:
+        print(frame.write_json())
+    elif not sys.stdout.isatty():
+        for begin in range(0, max(len(frame), 1), 10_000):
+            sys.stdout.write(frame.slice(begin, 10_000).write_csv(include_header=begin == 0))
+    else:
+        rows = [frame.columns, *([*map(_cell, row)] for row in frame.head(_SHOWN_ROWS).iter_rows())]
+        ends = accumulate(2 + max(map(len, column)) for column in zip(*rows, strict=True))
+        width = max(1, sum(end - 2 <= shutil.get_terminal_size().columns for end in ends))
+        numeric = {place for place, dtype in enumerate(frame.dtypes) if dtype.is_numeric()}
+        print_table((row[:width] for row in rows), right=numeric)
+        if len(frame) > _SHOWN_ROWS or width < frame.width:
+            print(
+                f"\nShowing {len(rows) - 1} of {len(frame):,} rows and {width} of {frame.width:,} "
+                "columns. Use -o FILE to keep them all."
+            )
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return "NaN" if isnan(value) else f"{value:.2e}" if 0 < abs(value) < 1e-3 else f"{value:.4f}"
+    return "" if value is None else str(value)

@@ -1,0 +1,43 @@
+"""`sepset info`."""
+
+import dataclasses
+from typing import Annotated
+
+import typer
+
+import sepset as ss
+from sepset.cli import options
+from sepset.cli.display import print_json, print_table
+
+
+def info(
+    net: options.Net,
+    targets: options.Targets = None,
+    given: options.Given = None,
+    nodes: Annotated[bool, typer.Option("--nodes", help="List each variable too.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """A network's size, and the plan for all marginals or for the targets."""
+    network = options.load(net)
+    sizes = {
+        "variables": len(network),
+        "arcs": len(network.dag.arcs),
+        "parameters": network.n_parameters,
+        "most_states": max(len(node.states) for node in network.values()),
+        "most_parents": max(len(node.parents) for node in network.values()),
+    }
+    plan, refusal = None, None
+    try:
+        plan = ss.plan(network, targets or None, options.pairs(network, given))
+    except ss.TooLarge as error:
+        refusal = f"no exact plan: {error}"
+    if as_json:
+        listed = {n: {"states": v.states, "parents": v.parents} for n, v in network.items()}
+        print_json(sizes | {"plan": plan and dataclasses.asdict(plan), "nodes": listed})
+        return
+    print_table((f"{name.replace('_', ' '):21}", f"{size:,}") for name, size in sizes.items())
+    print(f"\n{plan or refusal}")
+    if nodes:
+        print()
+        rows = [(n, ", ".join(v.states), ", ".join(v.parents)) for n, v in network.items()]
+        print_table([("variable", "states", "parents"), *rows])

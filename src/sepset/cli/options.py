@@ -1,0 +1,85 @@
+"""Arguments and options that commands share, and how their text is read."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+import sepset as ss
+
+_UNITS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
+
+
+def _size(text: str) -> int:
+    found = re.fullmatch(r"(\d+(?:\.\d+)?(?:e\d\d?)?) *([kmgt]?)(i?)b?", text.strip().lower())
+    if not found:
+        raise typer.BadParameter(f"{text!r} is no size. Write it as 500MB, 2GiB or in bytes.")
+    return int(float(found[1]) * (1024 if found[3] else 1000) ** _UNITS[found[2]])
+
+
+Net = Annotated[str, typer.Argument(metavar="NET", help="A network file, or an example's name.")]
+Cases = Annotated[Path, typer.Argument(metavar="CASES", help="A table, with one case in each row.")]
+Given = Annotated[
+    list[str] | None,
+    typer.Option("--given", "-g", metavar="NAME=STATE", help="A finding. Repeat it for more."),
+]
+Likelihood = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME=W1,W2,...", help="Soft evidence: a weight for each state."),
+]
+Targets = Annotated[
+    list[str] | None,
+    typer.Option("--target", "-t", metavar="NAME", help="A variable to answer for. Repeatable."),
+]
+Missing = Annotated[
+    list[str] | None, typer.Option(metavar="LABEL", help="A label that means a gap. Repeatable.")
+]
+Unknown = Annotated[
+    Literal["error", "missing"], typer.Option(help="How to treat a label that is no state.")
+]
+Threads = Annotated[int | None, typer.Option(min=1, metavar="N", help="[default: every core]")]
+MaxMemory = Annotated[
+    int | None,
+    typer.Option(parser=_size, metavar="SIZE", help="Such as 2GB. [default: half of what is free]"),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
+
+
+def load(net: str) -> ss.Network:
+    """A name with no extension and no folder is an example's."""
+    return ss.read(net) if Path(net).suffix or Path(net).name != net else ss.example(net)
+
+
+def pairs(net: ss.Network, texts: Sequence[str] | None) -> dict[str, str]:
+    """Read each `a=b`, splitting at the first `=` that ends a variable's name."""
+    found: dict[str, str] = {}
+    for text in texts or ():
+        name, value = _split(net, text)
+        if found.setdefault(name, value) != value:
+            raise ss.InvalidArgument(f"{name!r} is given twice: as {found[name]!r} and {value!r}.")
+    return found
+
+
+def _split(net: ss.Network, text: str) -> tuple[str, str]:
+    signs = [place for place, character in enumerate(text) if character == "="]
+    if not signs:
+        raise ss.InvalidArgument(f"Write {text!r} as NAME=VALUE.")
+    for place in signs:
+        with suppress(ss.UnknownName):
+            return net[text[:place]].name, text[place + 1 :]
+    return net[text[: signs[0]]].name, ""  # raises, with the nearest name
+
+
+def weights(net: ss.Network, texts: Sequence[str] | None) -> dict[str, list[float]]:
+    found = {}
+    for name, text in pairs(net, texts).items():
+        try:
+            found[name] = [float(weight) for weight in text.split(",")]
+        except ValueError:
+            raise ss.InvalidArgument(
+                f"The likelihood of {name!r} must be numbers with commas between, not {text!r}."
+            ) from None
+    return found

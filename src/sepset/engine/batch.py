@@ -1,0 +1,93 @@
+"""Scoring many rows: choosing the regime by its predicted time, and running it.
+
+The choice rests on shapes and counts, never on a clock or on what is cached, so the same input
+always takes the same path and gives the same bits.
+"""
+
+from collections.abc import Callable
+from math import inf
+
+import numpy as np
+
+from sepset.engine.factors import Factors, Wanted
+from sepset.engine.lanes.runner import MAX_ENTRIES, LaneRunner, Shape, shape_of
+from sepset.engine.rows.row_plan import Task
+from sepset.engine.rows.runner import RowRunner, plan_that_fits, row_codes, task_for
+from sepset.engine.sheets import Cases, Scores
+from sepset.errors import TooLarge, in_bytes
+from sepset.resources import Resources
+
+SHARED_TREE, PER_ROW = "shared-tree", "per-row"
+
+_SAMPLE_ROWS = 6
+
+# Nanoseconds of one core, measured on the standard networks. Only their ratios matter.
+_ROW_PER_MEMBER, _ROW_PER_TERM = 600.0, 2.0
+_BUILD_PER_ENTRY = 10.0
+_LANE_PER_TERM_IN_CACHE, _LANE_PER_TERM_IN_MEMORY = 0.15, 0.5
+_CACHE_BYTES = 2**23
+
+
+class Batch:
+    """Scores the chunks of one table."""
+
+    def __init__(
+        self,
+        factors: Factors,
+        wanted: Wanted,
+        sample: Cases,
+        n_rows: int,
+        regime: str | None,
+        resources: Resources,
+    ) -> None:
+        """`sample` stands for the `n_rows` distinct rows to come."""
+        task = task_for(factors, wanted)
+        self._rows = RowRunner(factors, task, resources)
+        self._lanes = None
+        if regime != PER_ROW:
+            shape = shape_of(factors, sample.variables, wanted)
+            if regime == SHARED_TREE:
+                _insist(shape, resources)
+            if regime or _pays(shape, _row_time(factors, task, sample, resources), n_rows, resources):
+                self._lanes = LaneRunner(shape, factors, wanted, resources)
+        self.regime = SHARED_TREE if self._lanes else PER_ROW
+
+    def score(self, cases: Cases, scores: Scores, report: Callable[[int], object]) -> None:
+        (self._lanes or self._rows).score(cases, scores, report)
+        self._rows.redo_in_logs(cases, scores)
+
+
+def _row_time(factors: Factors, task: Task, sample: Cases, resources: Resources) -> float:
+    rows = range(0, sample.n_rows, -(-sample.n_rows // _SAMPLE_ROWS))
+    codes = [row_codes(sample, row, len(factors.sizes)) for row in rows]
+    terms = [plan_that_fits(factors, task, each, resources).terms for each in codes]
+    return _ROW_PER_MEMBER * len(task.packed.scopes.members) + _ROW_PER_TERM * float(np.mean(terms))
+
+
+def _pays(shape: Shape, row_time: float, n_rows: int, resources: Resources) -> bool:
+    """Whether a circuit is faster. Each estimate is made only if the one before leaves hope."""
+    entries = shape.first_try_entries
+    hoped_for = entries * _LANE_PER_TERM_IN_CACHE  # if all but one term in five were dead
+    if hoped_for + entries * _BUILD_PER_ENTRY / n_rows > row_time:
+        return False
+    if not resources.allows(_least_bytes(shape, resources)):
+        return False
+    in_cache = shape.thread_bytes <= _CACHE_BYTES
+    per_term = _LANE_PER_TERM_IN_CACHE if in_cache else _LANE_PER_TERM_IN_MEMORY
+    return per_term * (shape.survey.n_terms + shape.survey.n_sums) < row_time
+
+
+def _least_bytes(shape: Shape, resources: Resources) -> float:
+    """The memory for a circuit on one thread, as far as it can be known within the limit."""
+    if not resources.allows(shape.survey_bytes):
+        return shape.survey_bytes
+    return shape.circuit_bytes + shape.thread_bytes if shape.survey.n_varying < MAX_ENTRIES else inf
+
+
+def _insist(shape: Shape, resources: Resources) -> None:
+    if not resources.allows(size := _least_bytes(shape, resources)):
+        amount = f"at least {in_bytes(size)}" if size < inf else "more than it can address"
+        raise TooLarge(
+            f"One tree for all rows needs {amount}, and max_memory allows "
+            f"{in_bytes(resources.memory)}. Leave method at its default, which plans for each row."
+        )

@@ -1,0 +1,104 @@
+"""Which states a row's evidence leaves possible, by arc consistency over the tables' zeros.
+
+A variable's domain is a bit mask. With more than 62 states, neighbouring states share a bit, which
+removes fewer of them but never a possible one.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sepset.compiling import NONE, Floats, Ints, in_place, inner, kernel, new_ints
+from sepset.engine.planning.sets import Sets, count_of, members_of
+
+_BITS = 62
+_MAX_SWEEPS = 6
+_MAX_MASKS = 2**20  # for one table; larger ones are not worth a scan for every row
+
+
+def supports_of(tables: Sequence[Floats]) -> Sets:
+    """For each row of each table with a zero: a mask for each parent, then one for the child."""
+    records = []
+    for table in tables:
+        if table.all() or table.size // table.shape[-1] * table.ndim > _MAX_MASKS:
+            records.append(np.empty(0, np.int64))
+            continue
+        *parents, child = (1 << np.arange(size) * min(size, _BITS) // size for size in table.shape)
+        record = np.empty((*table.shape[:-1], table.ndim), np.int64)
+        for place, masks in enumerate(np.ix_(*parents)):
+            record[..., place] = masks
+        record[..., -1] = np.bitwise_or.reduce((table > 0) * child, axis=-1)
+        records.append(record)
+    start = np.cumsum([0, *(record.size for record in records)], dtype=np.int64)
+    return Sets(start, np.concatenate([np.empty(0, np.int64), *records], axis=None))
+
+
+class Domains(NamedTuple):
+    """Variable `v` may be in the states `states[start[v] : start[v] + count[v]]`."""
+
+    start: Ints
+    count: Ints
+    states: Ints
+
+
+@kernel
+def possible_states(sizes: Ints, scopes: Sets, supports: Sets, active: Ints, codes: Ints) -> Domains:
+    """The domains under the evidence `codes`. An empty one means that it is impossible."""
+    n = len(sizes)
+    masks, start, any_evidence = new_ints(n, 0), new_ints(n + 1, 0), False
+    for v in range(n):
+        size = sizes[v]
+        masks[v] = 2 * _bit(size - 1, size) - 1 if codes[v] == NONE else _bit(codes[v], size)
+        start[v + 1] = start[v] + size
+        any_evidence |= codes[v] != NONE
+    if any_evidence:
+        _narrow(scopes, supports, active, masks, new_ints(2 * n, 0), new_ints(128, 0))
+    domains = Domains(start, new_ints(n, 0), new_ints(start[n], 0))
+    for v in range(n):
+        for state in range(sizes[v]):
+            if masks[v] & _bit(state, sizes[v]) and (codes[v] == NONE or codes[v] == state):
+                domains.states[start[v] + domains.count[v]] = state
+                domains.count[v] += 1
+    return domains
+
+
+@inner
+def _bit(state: int, size: int) -> int:
+    return 1 << (state if size <= _BITS else state * _BITS // size)
+
+
+@in_place
+def _narrow(scopes: Sets, supports: Sets, active: Ints, masks: Ints, times: Ints, work: Ints) -> None:
+    """Sweep down and up the network, revising each table whose variables have changed."""
+    n, clock = count_of(supports), 0
+    changed, revised = times[:n], times[n:]
+    for sweep in range(_MAX_SWEEPS):
+        for place in range(n):
+            table = n - 1 - place if sweep % 2 == 0 else place
+            records, scope = members_of(supports, table), members_of(scopes, table)
+            stale = sweep == 0
+            for v in scope:
+                stale |= changed[v] > revised[table]
+            if stale and active[table] and len(records):
+                clock += 1
+                revised[table] = clock
+                supported = work[64:]
+                for axis in range(len(scope)):
+                    work[axis], supported[axis] = masks[scope[axis]], 0
+                _gather_support(records, len(scope), work, supported)
+                for axis in range(len(scope)):
+                    if supported[axis] & work[axis] != work[axis]:
+                        masks[scope[axis]] &= supported[axis]
+                        changed[scope[axis]] = clock
+
+
+@inner
+def _gather_support(records: Ints, width: int, masks: Ints, supported: Ints) -> None:
+    for row in range(0, len(records), width):
+        axis = 0
+        while axis < width and records[np.uint64(row + axis)] & masks[np.uint64(axis)]:
+            axis += 1
+        if axis == width:
+            for place in range(width):
+                supported[np.uint64(place)] |= records[np.uint64(row + place)]

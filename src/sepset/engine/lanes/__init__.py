@@ -1,0 +1,1 @@
+"""The regime for compact trees: one sparse circuit, run for many rows at once in SIMD lanes."""

@@ -1,0 +1,133 @@
+"""A schedule's live terms, written out as lists of addresses.
+
+The leaves are the factors, which are the same for every row, and one 0/1 *indicator* for each
+variable that may be observed or is wanted. Evidence enters through the indicators, and each
+marginal is an indicator times its derivative. A circuit depends on where the tables' zeros are, but
+not on their other numbers.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sepset.compiling import NONE, Codes, Ints, from_python, in_place
+from sepset.engine.factors import Packed
+from sepset.engine.lanes.liveness import Entries, kill_dead_entries, unroll_all
+from sepset.engine.lanes.vectors import LANES
+from sepset.engine.loops import new_loops
+from sepset.engine.planning.schedule import Schedule
+from sepset.engine.rows.row_plan import RowPlan
+
+
+class Circuit(NamedTuple):
+    """Memory is `[entry, lane]`: the live entries of the varying tensors, then their derivatives.
+
+    The factors' live entries lie apart, as plain constants. A tensor, or a derivative, is one *sum*
+    for each live entry, and sum `s` adds the products of the address pairs
+    `terms[start[s] : start[s + 1]]`. In a pair, a constant comes second.
+    """
+
+    plan: Schedule
+    constant: Ints  # by tensor: 1 for a factor or the unit
+    at: Ints  # its address
+    count: Ints  # its live entries
+    forward: Ints  # its first sum
+    backward: Ints  # its derivative's first sum, or NONE
+    start: Ints
+    terms: Codes
+    shift: int  # from a tensor's address to its derivative's
+    factor: Ints  # by constant leaf
+    source: Ints  # by constant: its place among the factors' values
+    indicator: Ints  # by variable: where its states begin in `state_at`, or NONE
+    state_at: Ints  # each state's address, or NONE if it can never occur
+
+
+class Survey:
+    """Finds the live entries, which tell a circuit's cost before it is written out."""
+
+    def __init__(self, packed: Packed, tree: RowPlan, indicated: Ints, wanted: Ints) -> None:
+        """`tree` is a plan under no evidence, whose last leaves stand for the indicators."""
+        plan = self._plan = tree.schedule
+        self._sizes, self._indicated = packed.sizes, indicated
+        self._factor = tree.factor[: plan.unit - len(indicated)]
+        n = plan.root + 1
+        at = np.concatenate([[0], np.cumsum(plan.entries[:n], dtype=np.int64)])
+        loops = new_loops.compiled(int(plan.entries[:n].max()))
+        self._entries = Entries(at, np.zeros(at[-1], np.int32), loops)
+        self._source = np.empty(at[plan.unit], np.int64)
+        self._derived, terms = np.zeros(n, np.int64), np.zeros(n, np.int64)
+        self._derived[len(self._factor) : plan.unit] = np.isin(indicated, wanted)
+        kill_dead_entries.compiled(packed, tree, self._entries, self._source, self._derived, terms)
+        self._entries.slot[[at[plan.unit], at[plan.root]]] = 0
+        self._count = np.add.reduceat(self._entries.slot == 0, at[:-1], dtype=np.int64)
+        self._constant = (np.arange(n) < len(self._factor)).astype(np.int64)
+        self._constant[plan.unit] = 1
+        steps = slice(plan.unit + 1, n)
+        passes = 1 + self._derived[plan.left[steps]] + self._derived[plan.right[steps]]
+        self.n_terms = int(terms[steps] @ passes)
+        self.n_sums = int(self._count[steps].sum() + self._count[:-1] @ self._derived[:-1])
+        self.n_varying = int(self._count @ (1 - self._constant))
+
+    def circuit(self) -> Circuit:
+        n, entries = len(self._count), self._entries._replace(slot=self._entries.slot.copy())
+        indicators = entries.at[len(self._factor) : self._plan.unit + 1]
+        source = self._source[: indicators[0]][entries.slot[: indicators[0]] != NONE]
+        circuit = Circuit(
+            self._plan, self._constant, np.zeros(n, np.int64), self._count,
+            np.full(n, NONE), np.full(n, NONE),
+            np.zeros(self.n_sums + 1, np.int64), np.empty(2 * self.n_terms, np.int32),
+            self.n_varying * LANES, self._factor, source,
+            np.full(len(self._sizes), NONE), np.empty(indicators[-1] - indicators[0], np.int64),
+        )  # fmt: skip
+        _write_out.compiled(circuit, entries, self._derived)
+        circuit.indicator[self._indicated] = indicators[:-1] - indicators[0]
+        circuit.state_at[:] = entries.slot[indicators[0] : indicators[-1]]
+        return circuit
+
+
+@from_python
+@in_place
+def _write_out(circuit: Circuit, entries: Entries, derived: Ints) -> None:
+    plan, n_constants, n_varying = circuit.plan, 0, 0
+    for tensor in range(plan.root + 1):
+        address, width = (n_constants, 1) if circuit.constant[tensor] else (n_varying, LANES)
+        circuit.at[tensor] = address
+        for entry in range(entries.at[tensor], entries.at[tensor + 1]):
+            if entries.slot[entry] != NONE:
+                entries.slot[entry] = address
+                address += width
+        if circuit.constant[tensor]:
+            n_constants = address
+        else:
+            n_varying = address
+    sums = 0
+    for step in range(plan.unit + 1, plan.root + 1):
+        left, right = plan.left[step], plan.right[step]
+        a, b = (right, left) if circuit.constant[left] else (left, right)
+        circuit.forward[step] = sums
+        sums = _write_sums(circuit, entries, sums, step, a, 0, b)
+    for step in range(plan.root, plan.unit, -1):
+        left, right = plan.left[step], plan.right[step]
+        for operand, other in ((left, right), (right, left)):
+            if derived[operand]:
+                circuit.backward[operand] = sums
+                sums = _write_sums(circuit, entries, sums, operand, step, circuit.shift, other)
+
+
+@in_place
+def _write_sums(
+    circuit: Circuit, entries: Entries, sums: int, out: int, a: int, shift_a: int, b: int
+) -> int:
+    n_kept, n_summed = unroll_all(circuit.plan, entries.loops, out, a, b)
+    loops, slot, end = entries.loops, entries.slot, circuit.start[sums]
+    for entry in range(n_kept):
+        if slot[entries.at[out] + entry] != NONE:
+            at_a, at_b = entries.at[a] + loops.kept_a[entry], entries.at[b] + loops.kept_b[entry]
+            for term in range(n_summed):
+                i, j = slot[at_a + loops.summed_a[term]], slot[at_b + loops.summed_b[term]]
+                if i != NONE and j != NONE:
+                    circuit.terms[end], circuit.terms[end + 1] = i + shift_a, j
+                    end += 2
+            sums += 1
+            circuit.start[sums] = end
+    return sums

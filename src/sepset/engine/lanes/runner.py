@@ -1,0 +1,127 @@
+"""Building a circuit for a network and a table's columns, and running it on threads."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from sepset.compiling import NONE, Floats, Ints
+from sepset.engine.factors import Factors, Scope, Wanted, wanting
+from sepset.engine.lanes.circuit import Circuit, Survey
+from sepset.engine.lanes.kernel import Binding, Scratch, score_lanes
+from sepset.engine.lanes.vectors import LANES
+from sepset.engine.planning.search import FIRST_TRY, THOROUGH, Effort
+from sepset.engine.rows.row_plan import RowPlan, Task, plan_row
+from sepset.engine.rows.runner import task_for
+from sepset.engine.sheets import Cases, Scores
+from sepset.resources import Resources, run_jobs
+
+_TERMS_PER_JOB = 2_000_000  # some milliseconds
+MAX_ENTRIES = 2**30 // LANES  # addresses have 32 bits
+
+
+@dataclass(frozen=True)
+class Shape:
+    """All that a circuit depends on. Equal shapes share one, whatever their numbers."""
+
+    sizes: tuple[int, ...]
+    scopes: tuple[Scope, ...]
+    zeros: bytes
+    observable: tuple[int, ...]
+    wanted: tuple[int, ...]
+    factors: Factors = field(compare=False)
+
+    @cached_property
+    def _indicated(self) -> Ints:
+        return np.array(sorted({*self.observable, *self.wanted}), np.int64)
+
+    @cached_property
+    def _task(self) -> Task:
+        ones = [((v,), np.ones(self.sizes[v])) for v in self._indicated.tolist()]
+        with_indicators = self.factors.with_weights(ones)
+        return task_for(with_indicators, wanting(with_indicators))
+
+    def _tree(self, effort: Effort) -> RowPlan:
+        return plan_row.compiled(self._task._replace(effort=effort), np.full(len(self.sizes), NONE))
+
+    @cached_property
+    def first_try_entries(self) -> float:
+        return self._tree(FIRST_TRY).elimination.total
+
+    @cached_property
+    def tree(self) -> RowPlan:
+        return self._tree(THOROUGH)
+
+    @cached_property
+    def survey(self) -> Survey:
+        return Survey(self._task.packed, self.tree, self._indicated, np.array(self.wanted))
+
+    @cached_property
+    def circuit(self) -> Circuit:
+        return self.survey.circuit()
+
+    @property
+    def survey_bytes(self) -> float:
+        plan = self.tree.schedule
+        leaves, largest = plan.entries[: plan.unit].sum(), plan.entries.max()
+        return float(5 * self.tree.needed + 32 * largest + 32 * leaves)
+
+    @property
+    def circuit_bytes(self) -> float:
+        return self.survey_bytes + 8 * (self.survey.n_terms + self.survey.n_sums)
+
+    @property
+    def thread_bytes(self) -> int:
+        return 8 * LANES * (2 * self.survey.n_varying + self.tree.schedule.root + 1)
+
+
+def shape_of(factors: Factors, observable: Ints, wanted: Wanted) -> Shape:
+    zeros = np.packbits(factors.packed.values == 0).tobytes()
+    targets = tuple(np.flatnonzero(wanted.variable_slot != NONE).tolist())
+    columns = tuple(sorted(observable.tolist()))
+    return _known(Shape(factors.sizes, factors.scopes, zeros, columns, targets, factors))
+
+
+@lru_cache(maxsize=8)
+def _known(shape: Shape) -> Shape:
+    """The first equal shape that was seen, with all that it has worked out since."""
+    return shape
+
+
+class LaneRunner:
+    """Scores rows with one circuit. Those that need logarithms are left as NaN."""
+
+    def __init__(self, shape: Shape, factors: Factors, wanted: Wanted, resources: Resources) -> None:
+        self._circuit, self._packed, self._wanted = shape.circuit, factors.packed, wanted
+        self._constants = np.append(self._packed.values[self._circuit.source], 1.0)
+        room = (resources.memory - shape.circuit_bytes) // shape.thread_bytes
+        self._n_threads = max(1, int(min(resources.n_threads, room)))
+
+    def score(self, cases: Cases, scores: Scores, report: Callable[[int], object]) -> None:
+        score, circuit, sizes = score_lanes.compiled, self._circuit, self._packed.sizes
+        column = np.full(len(sizes), NONE)
+        column[cases.variables] = np.arange(len(cases.variables))
+        binding = Binding(self._constants, sizes, column, self._wanted.variable_slot)
+
+        def start_worker(stop: Ints) -> Callable[[Ints], None]:
+            scratch = self._scratch(stop)
+            return lambda rows: score(circuit, binding, cases, rows, scratch, scores)
+
+        step = LANES * (1 + _TERMS_PER_JOB // (len(circuit.terms) + 1000))
+        jobs = [np.array([n, min(n + step, cases.n_rows)]) for n in range(0, cases.n_rows, step)]
+        run_jobs(jobs, start_worker, self._n_threads, lambda n: report(min(n * step, cases.n_rows)))
+
+    def _scratch(self, stop: Ints) -> Scratch:
+        circuit, n = self._circuit, len(self._circuit.at)
+        span = np.zeros(n)
+        span[: len(circuit.factor)] = self._packed.span[circuit.factor]
+        memory, scale, rescaled = _aligned(2 * circuit.shift), _aligned(n * LANES), np.zeros(n, int)
+        return Scratch(memory, span, rescaled, scale, _aligned(LANES), _aligned(2 * LANES), stop)
+
+
+def _aligned(length: int) -> Floats:
+    """Zeros that begin on a cache line and share none with another thread."""
+    padded = np.zeros(length + 16)
+    begin = -padded.ctypes.data % 64 // 8
+    return padded[begin : begin + length]

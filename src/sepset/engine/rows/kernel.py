@@ -1,0 +1,38 @@
+"""The loop over rows: plan each, and run its plan if it fits."""
+
+from math import inf, nan
+
+from sepset.compiling import NONE, Floats, Ints, from_python, kernel, new_floats, new_ints
+from sepset.engine.rows.product import Workspace
+from sepset.engine.rows.propagation import propagate
+from sepset.engine.rows.row_plan import Task, plan_row
+from sepset.engine.sheets import Cases, Scores
+
+
+@from_python
+@kernel
+def score_rows(
+    task: Task,
+    cases: Cases,
+    rows: Ints,
+    space: Workspace,
+    offsets: Ints,
+    scores: Scores,
+    lacking: Floats,
+) -> None:
+    """Score `rows`. One that needs more memory is skipped, and `lacking` says how much it needs."""
+    codes = new_ints(len(task.packed.sizes), NONE)
+    out = new_floats(task.wanted.n_slots, 0.0)
+    for row in rows:
+        if space.stop[0]:
+            return
+        for column in range(len(cases.variables)):
+            codes[cases.variables[column]] = cases.codes[column * cases.n_rows + row]
+        plan = plan_row(task, codes)
+        if plan.needed > len(space.memory):
+            lacking[row] = plan.needed
+            continue
+        log_evidence = propagate(task, plan, space, offsets, out) if plan.needed else -inf
+        scores.log_evidence[row], lacking[row] = log_evidence, 0.0
+        for slot in range(len(out)):
+            scores.slots[slot * scores.stride + row] = out[slot] if log_evidence > -inf else nan

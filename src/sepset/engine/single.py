@@ -1,0 +1,144 @@
+"""One question: choosing between NumPy and the compiled kernels, and asking it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import inf
+from typing import NamedTuple
+
+import numpy as np
+
+from sepset.compiling import NONE, Floats, Ints
+from sepset.engine import relevance
+from sepset.engine.arrays import ArrayPlan, array_plan
+from sepset.engine.factors import Factors, wanting
+from sepset.engine.planning.elimination import Elimination
+from sepset.engine.planning.search import THOROUGH
+from sepset.engine.rows.row_plan import Task, plan_row
+from sepset.engine.rows.runner import RowRunner, overhead_bytes, task_for
+from sepset.engine.sheets import Cases, Scores
+from sepset.resources import Resources
+
+# Within these limits the interpreter plans, and NumPy answers, sooner than Numba could be loaded.
+_SMALL_NETWORK_MEMBERS = 400  # nodes plus arcs
+_SMALL_PART_VARIABLES, _SMALL_PART_FACTORS = 64, 2000
+_SMALL_TERMS = 2**20
+_PLAINLY_CHEAP_ENTRIES = 2**14  # no better order is worth looking for
+
+
+@dataclass(frozen=True)
+class Question:
+    """Posteriors of `variables`, and over the scopes of the factors `joints`, under evidence.
+
+    Without `needs_total`, the total that comes back tells only whether the evidence is possible.
+    """
+
+    factors: Factors
+    observed: Mapping[int, int]
+    variables: Sequence[int] = ()
+    joints: Sequence[int] = ()
+    needs_total: bool = True
+
+    @cached_property
+    def relevant(self) -> list[int]:
+        targets = [*self.variables, *self.joints]
+        if len(self.variables) == len(self.factors.sizes):
+            return list(range(len(self.factors.scopes)))
+        if self.needs_total:
+            findings = relevance.evidence_factors(self.factors, self.observed)
+            return sorted(relevance.with_ancestors(self.factors, [*targets, *findings]))
+        return sorted(relevance.for_posteriors(self.factors, self.observed, targets))
+
+    @cached_property
+    def codes(self) -> Ints:
+        codes = np.full(len(self.factors.sizes), NONE)
+        codes[list(self.observed)] = list(self.observed.values())
+        return codes
+
+
+class Answer(NamedTuple):
+    log_total: float
+    posteriors: list[Floats]  # none if the total is zero
+
+
+class Cost(NamedTuple):
+    elimination: Elimination
+    terms: float
+    peak_bytes: float
+
+
+def answer(question: Question, resources: Resources) -> Answer:
+    factors = question.factors
+    if sum(map(len, factors.scopes)) <= _SMALL_NETWORK_MEMBERS:
+        # One cached plan for every question is quicker here than pruning and planning again.
+        plan = array_plan(factors.sizes, factors.scopes)
+        if plan.terms <= _SMALL_TERMS and resources.allows(plan.peak_bytes):
+            return _with_numpy(question, plan, range(len(factors.scopes)))
+    if 2 * len(_unknowns(question)) <= len(factors.sizes):
+        part = _interpreted_plan(question)
+        if part and part.terms <= _SMALL_TERMS and resources.allows(part.peak_bytes):
+            return _with_numpy(question, part, question.relevant)
+    return _with_kernels(question, resources)
+
+
+def cost(question: Question) -> Cost:
+    """The best plan that a long search finds. `answer` succeeds within its `peak_bytes`."""
+    overhead = overhead_bytes(question.factors)
+    small = _interpreted_plan(question)
+    if small and small.elimination.total <= _PLAINLY_CHEAP_ENTRIES:
+        return Cost(small.elimination, small.terms, small.peak_bytes + overhead)
+    plan = plan_row.compiled(_task(question)._replace(effort=THOROUGH), question.codes)
+    return Cost(plan.elimination, plan.terms, 8 * plan.needed + overhead)
+
+
+def _unknowns(question: Question) -> set[int]:
+    scopes = question.factors.scopes
+    return {v for factor in question.relevant for v in scopes[factor]} - question.observed.keys()
+
+
+def _interpreted_plan(question: Question) -> ArrayPlan | None:
+    factors, unknowns = question.factors, _unknowns(question)
+    scopes = tuple(factors.scopes[factor] for factor in question.relevant)
+    few_unknowns = len(unknowns) <= _SMALL_PART_VARIABLES and len(scopes) <= _SMALL_PART_FACTORS
+    if not few_unknowns and sum(map(len, scopes)) > _SMALL_NETWORK_MEMBERS:
+        return None
+    return array_plan(tuple(n if v in unknowns else 1 for v, n in enumerate(factors.sizes)), scopes)
+
+
+def _with_numpy(question: Question, plan: ArrayPlan, leaves: Sequence[int]) -> Answer:
+    factors, observed = question.factors, question.observed
+    tables = [relevance.under_evidence(factors, factor, observed) for factor in leaves]
+    joint_leaves = [leaves.index(factor) for factor in question.joints]
+    log_total, parts = plan.propagate(tables, question.variables, joint_leaves)
+    scopes = [(v,) for v in question.variables] + [factors.scopes[f] for f in question.joints]
+    posteriors = []
+    for scope, part in zip(scopes, parts, strict=False):
+        posteriors.append(np.zeros([factors.sizes[v] for v in scope]))
+        posteriors[-1][relevance.index_under(scope, observed)] = part
+    return Answer(log_total, posteriors)
+
+
+def _task(question: Question) -> Task:
+    active = np.zeros(len(question.factors.scopes), np.int64)
+    active[question.relevant] = 1
+    wanted = wanting(question.factors, question.variables, question.joints)
+    return task_for(question.factors, wanted, active)
+
+
+def _with_kernels(question: Question, resources: Resources) -> Answer:
+    factors, task = question.factors, _task(question)
+    case = Cases(np.arange(len(factors.sizes)), question.codes.astype(np.int32), 1)
+    scores = Scores(np.empty(1), np.empty(task.wanted.n_slots), 1)
+    runner = RowRunner(factors, task, resources)
+    runner.score(case, scores, lambda done: None)
+    runner.redo_in_logs(case, scores)
+    if scores.log_evidence[0] == -inf:
+        return Answer(-inf, [])
+    slots, posteriors = scores.slots, []
+    for v in question.variables:
+        posteriors.append(slots[: factors.sizes[v]])
+        slots = slots[factors.sizes[v] :]
+    for table in (factors.tables[factor] for factor in question.joints):
+        posteriors.append(slots[: table.size].reshape(table.shape))
+        slots = slots[table.size :]
+    return Answer(float(scores.log_evidence[0]), posteriors)

@@ -1,0 +1,69 @@
+"""Opening files, gzipped or not, and writing them whole or not at all."""
+
+import gzip
+import os
+import secrets
+import shutil
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, cast
+
+from sepset.errors import MissingFile
+
+PathLike = str | os.PathLike[str]
+
+DAMAGED_GZIP = (gzip.BadGzipFile, EOFError, zlib.error)
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+
+def format_suffix(path: PathLike) -> str:
+    """The extension that names the format: ".bif" for both a.bif and a.BIF.gz."""
+    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
+
+
+def is_gzipped(path: PathLike) -> bool:
+    return Path(path).suffix.lower() == ".gz"
+
+
+def open_bytes(path: PathLike) -> IO[bytes]:
+    """Open a file for reading, decompressing it if its name ends in .gz."""
+    try:
+        return cast(IO[bytes], gzip.open(path)) if is_gzipped(path) else Path(path).open("rb")
+    except FileNotFoundError:
+        raise MissingFile(f"{path}: there is no such file.") from None
+
+
+def encoding_of(data: bytes) -> str | None:
+    """Which of UTF-8, UTF-16 and Windows-1252 these bytes are in, if any."""
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    return None if best is None else best.encoding.replace("utf_8", "utf_8_sig")
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[IO[bytes]]:
+    """Write beside `path`, gzipped if its name asks, and take its place only on success."""
+    target = Path(path).resolve()  # through a link, so that the link survives
+    if not target.parent.is_dir():
+        raise MissingFile(f"{path}: there is no folder {Path(path).parent}.")
+    draft = target.with_name(f".sepset-{secrets.token_hex(6)}.part")
+    try:
+        with draft.open("xb") as file:
+            if is_gzipped(path):
+                with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
+                    yield cast(IO[bytes], packed)
+            else:
+                yield file
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        if error.filename == str(draft):
+            error.filename, error.filename2 = os.fspath(path), None
+        raise
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Directed acyclic graphs, with no notion of probability."""

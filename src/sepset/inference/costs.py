@@ -1,0 +1,78 @@
+"""The cost of a question, before paying it."""
+
+from dataclasses import dataclass, field
+from math import inf
+
+from sepset.engine.planning.sets import unpack
+from sepset.engine.single import cost
+from sepset.errors import TooLarge, in_bytes
+from sepset.inference.numbering import Names, numbering_of, target_names
+from sepset.model.evidence import Evidence, Given, Likelihood
+from sepset.model.network import Network
+from sepset.resources import Resources
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What an exact answer takes. It prints as a summary.
+
+    `order` lists the variables that are left to sum over, in the order of their elimination.
+    `cliques` are the maximal cliques, largest first; `total_entries` sums the sizes of their
+    tables, and `largest_entries` is the size of the first. A `max_memory` of `peak_bytes` suffices.
+
+    >>> import sepset as ss
+    >>> ss.plan(ss.example("burglary")).cliques[0]
+    ('Alarm', 'Burglary', 'Earthquake')
+    """
+
+    total_entries: int
+    largest_entries: int
+    peak_bytes: int
+    order: tuple[str, ...] = field(repr=False)
+    cliques: tuple[tuple[str, ...], ...] = field(repr=False)
+
+    def __str__(self) -> str:
+        widest = len(self.cliques[0]) if self.cliques else 0
+        return (
+            f"variables to sum over  {len(self.order):,}\n"
+            f"cliques                {len(self.cliques):,}\n"
+            f"table entries          {self.total_entries:,}\n"
+            f"largest clique         {self.largest_entries:,} entries, {widest} variables\n"
+            f"peak memory            {in_bytes(self.peak_bytes)}"
+        )
+
+
+def plan(
+    net: Network,
+    targets: Names | None = None,
+    given: Given | None = None,
+    *,
+    likelihood: Likelihood | None = None,
+) -> Plan:
+    """The cost of `query(net, targets, given)`, or of `marginals` if there are no targets.
+
+    >>> import sepset as ss
+    >>> asia = ss.example("asia")
+    >>> ss.plan(asia).total_entries, ss.plan(asia, "lung", given={"smoke": "yes"}).total_entries
+    (40, 2)
+    """
+    numbering, evidence = numbering_of(net), Evidence.checked(net, given, likelihood)
+    if targets is None:
+        question = numbering.question(evidence, net.names)
+    else:
+        question = numbering.joint_question(evidence, target_names(net, targets), Resources())
+    elimination, _, peak_bytes = cost(question)
+    if elimination.total == inf:
+        raise TooLarge(
+            "Every plan that was found has a table of more than 10^30 entries. "
+            "Ask about fewer targets, or observe more variables."
+        )
+    sized = zip(elimination.entries.tolist(), unpack(elimination.cliques), strict=False)
+    maximal = sorted((pair for pair in sized if pair[0]), key=lambda pair: -pair[0])
+    return Plan(
+        total_entries=int(elimination.total),
+        largest_entries=int(maximal[0][0]) if maximal else 0,
+        peak_bytes=int(peak_bytes),
+        order=tuple(numbering.names[v] for v in elimination.order),
+        cliques=tuple(tuple(sorted(numbering.names[v] for v in clique)) for _, clique in maximal),
+    )

@@ -1,0 +1,80 @@
+"""How a value that a user typed or stored finds the state or variable that it means.
+
+An exact match wins. Failing that, a value matches the one label that differs from it only in
+letter case, outer spaces or the spelling of a number. A number is never taken as a position.
+"""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable
+from decimal import Decimal
+from functools import cached_property
+
+from sepset.errors import UnknownName, listing
+
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,6})?", re.ASCII)
+
+
+def loose_key(text: str) -> str | Decimal:
+    """What is left of a label without its letter case, outer spaces and spelling of a number."""
+    folded = unicodedata.normalize("NFC", text).strip().casefold()
+    return Decimal(folded) if _NUMBER.fullmatch(folded) else folded
+
+
+def is_absent(value: object) -> bool:
+    """Whether a Python value stands for "not known": None, NaN, or pandas' NA."""
+    return value is None or type(value).__name__ in ("NAType", "NaTType") or (
+        hasattr(value, "is_integer") and value != value
+    )
+
+
+class Labels:
+    """Distinct labels in order, searchable by the matching rule."""
+
+    def __init__(self, labels: Iterable[str]) -> None:
+        self.position = {label: index for index, label in enumerate(labels)}
+
+    @cached_property
+    def _by_loose_key(self) -> dict[str | Decimal, list[str]]:
+        groups: dict[str | Decimal, list[str]] = {}
+        for label in self.position:
+            groups.setdefault(loose_key(label), []).append(label)
+        return groups
+
+    def candidates(self, value: object) -> list[str]:
+        """The labels that `value` could mean: one if it is clear."""
+        text = str(value)
+        if text in self.position:
+            return [text]
+        # An integer column with gaps arrives as floats: 1.0 then means "1" rather than "01".
+        if not isinstance(value, str) and text.endswith(".0") and text[:-2] in self.position:
+            return [text[:-2]]
+        return self._by_loose_key.get(loose_key(text), [])
+
+    def find(self, value: object) -> int | None:
+        """The position of the one label that `value` means, if there is one."""
+        found = self.candidates(value)
+        return self.position[found[0]] if len(found) == 1 else None
+
+    def index(self, value: object, kind: str) -> int:
+        """Like `find`, but raise `UnknownName`. `kind` is such as "state of 'rain'"."""
+        found = self.find(value)
+        if found is None:
+            raise UnknownName(self.complaint(value, kind))
+        return found
+
+    def nearest(self, value: object) -> str | None:
+        """The label that `value` may be a misspelling of."""
+        folded = {label.casefold(): label for label in self.position}
+        close = difflib.get_close_matches(str(value).casefold(), folded, n=1)
+        return folded[close[0]] if close else None
+
+    def complaint(self, value: object, kind: str) -> str:
+        """Say why `value` matches no single label, and what would."""
+        shown = repr(str(value)) if isinstance(value, str) else str(value)
+        if several := self.candidates(value):
+            return f"{shown} could be more than one {kind}: {listing(several)}. Spell it exactly."
+        if (nearest := self.nearest(value)) is not None:
+            return f"{shown} is no {kind}. Did you mean {nearest!r}?"
+        return f"{shown} is no {kind}. Choose from {listing(self.position) or 'nothing'}."

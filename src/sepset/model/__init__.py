@@ -1,0 +1,1 @@
+"""Networks as immutable, validated values, with no notion of algorithms."""

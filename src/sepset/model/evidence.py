@@ -1,0 +1,82 @@
+"""What is known: findings and likelihoods, checked against a network."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sepset.compiling import Floats
+from sepset.errors import InvalidArgument, listing
+from sepset.labels import is_absent
+from sepset.model.network import Network
+from sepset.model.node import Node
+
+Given = Mapping[str, object]
+Likelihood = Mapping[str, ArrayLike | Mapping[Any, float]]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`hard` holds the position of each observed state, `soft` a weight for each state."""
+
+    hard: Mapping[str, int]
+    soft: Mapping[str, Floats]
+
+    @classmethod
+    def checked(cls, net: Network, given: Given | None, likelihood: Likelihood | None) -> "Evidence":
+        """Match names and states. A value of None or NaN in `given` means "not observed"."""
+        hard = {
+            node.name: state_index(node, value)
+            for node, value in _by_node(net, given, "given")
+            if not is_absent(value)
+        }
+        soft = {
+            node.name: _weights(node, value)
+            for node, value in _by_node(net, likelihood, "likelihood")
+        }
+        # Sorted, so that the order in which findings were listed changes no bit of an answer.
+        return cls(dict(sorted(hard.items())), dict(sorted(soft.items())))
+
+    @property
+    def names(self) -> list[str]:
+        return sorted({*self.hard, *self.soft})
+
+
+def state_index(node: Node, value: object) -> int:
+    """The position of the state that `value` means."""
+    return node._labels.index(value, f"state of {node.name!r}")
+
+
+def _by_node(net: Network, values: Any, option: str) -> Iterator[tuple[Node, Any]]:
+    if values is None:
+        return
+    if not hasattr(values, "items"):
+        raise InvalidArgument(f"{option} must be a mapping from variable names, not {values!r}.")
+    seen = set()
+    for name, value in values.items():
+        node = net[name]
+        if node.name in seen:
+            raise InvalidArgument(f"{option} names {node.name!r} twice.")
+        seen.add(node.name)
+        yield node, value
+
+
+def _weights(node: Node, value: Any) -> Floats:
+    complaint = InvalidArgument(
+        f"The likelihood of {node.name!r} needs one finite, non-negative weight for each of its "
+        f"states ({listing(node.states)}), not {value!r}."
+    )
+    if hasattr(value, "items"):
+        by_state = {state_index(node, state): weight for state, weight in value.items()}
+        if len(by_state) != len(value):
+            raise complaint
+        value = [weight for _, weight in sorted(by_state.items())]
+    try:
+        weights = np.array(value, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise complaint from None
+    if weights.shape != (len(node.states),) or not (np.isfinite(weights) & (weights >= 0)).all():
+        raise complaint
+    return weights

@@ -1,0 +1,127 @@
+"""The Bayesian network."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from copy import deepcopy
+from types import MappingProxyType
+from typing import Any, TypeVar, cast
+
+from sepset.errors import InvalidModel, counted, listing
+from sepset.graph.dag import DAG
+from sepset.labels import Labels
+from sepset.model.node import Node
+
+T = TypeVar("T")
+
+
+class Network(Mapping[str, Node]):
+    """An immutable Bayesian network: a mapping from names to nodes, checked in linear time.
+
+    Nodes may come in any order. Networks are equal when their nodes are; the order of the nodes
+    and the metadata do not count.
+
+    >>> net = Network([
+    ...     Node("rain", ["yes", "no"], table=[0.2, 0.8]),
+    ...     Node("wet", ["yes", "no"], ["rain"], table={"yes": [0.9, 0.1], "no": [0.1, 0.9]}),
+    ... ])
+    >>> net.names, net.n_parameters
+    (('rain', 'wet'), 3)
+    """
+
+    def __init__(self, nodes: Iterable[Node], metadata: Mapping[str, Any] | None = None) -> None:
+        given: dict[str, Node] = {}
+        for node in nodes.values() if isinstance(nodes, Mapping) else nodes:
+            if not isinstance(node, Node):
+                raise InvalidModel(f"A network is made of Node objects, not {node!r}.")
+            if node.name in given:
+                raise InvalidModel(f"Two nodes are named {node.name!r}.")
+            given[node.name] = node
+        for node in given.values():
+            for parent in node.parents:
+                if parent not in given:
+                    nearest = Labels(given).nearest(parent)
+                    raise InvalidModel(
+                        f"{node.name!r} has the parent {parent!r}, which is no node of the network."
+                        + (f" Did you mean {nearest!r}?" if nearest else "")
+                    )
+        self._dag = DAG(((p, name) for name, node in given.items() for p in node.parents), given)
+        self._nodes = {
+            name: node._bound([given[parent].states for parent in node.parents])
+            for name, node in given.items()
+        }
+        self._metadata = deepcopy(dict(metadata or {}))
+        self._derived: dict[Callable[[Network], Any], Any] = {}
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The variables' names, in the order given."""
+        return self._dag.nodes
+
+    @property
+    def dag(self) -> DAG:
+        """The graph."""
+        return self._dag
+
+    @property
+    def n_parameters(self) -> int:
+        """The number of free parameters in all the tables."""
+        return sum(node.n_parameters for node in self._nodes.values())
+
+    @property
+    def metadata(self) -> Mapping[str, Any]:
+        """Read-only notes that do not change the distribution, such as the network's `name`."""
+        return MappingProxyType(deepcopy(self._metadata))
+
+    def with_nodes(self, *nodes: Node) -> "Network":
+        """A copy with these nodes added, each replacing any node of its name."""
+        if strangers := [node for node in nodes if not isinstance(node, Node)]:
+            raise InvalidModel(f"with_nodes takes Node objects, not {strangers[0]!r}.")
+        return Network((self._nodes | {n.name: n for n in nodes}).values(), self._metadata)
+
+    def without(self, *names: str) -> "Network":
+        """A copy without these nodes. Their children must go with them."""
+        gone = {self[name].name for name in names}
+        for name in sorted(gone):
+            if orphans := [child for child in self._dag.children(name) if child not in gone]:
+                raise InvalidModel(
+                    f"{name!r} cannot be removed while it is a parent of {listing(orphans)}. "
+                    "Remove those too, or first give them tables without it, by with_nodes."
+                )
+        return Network((n for n in self._nodes.values() if n.name not in gone), self._metadata)
+
+    def rename(self, mapping: Mapping[str, str]) -> "Network":
+        """A copy with variables renamed from each key to its value."""
+        names = {self[old].name: new for old, new in mapping.items()}
+        return Network((node._renamed(names) for node in self._nodes.values()), self._metadata)
+
+    def _once(self, derive: Callable[["Network"], T]) -> T:
+        """`derive(self)`, kept for as long as the network lives."""
+        if derive not in self._derived:
+            self._derived[derive] = derive(self)
+        return cast(T, self._derived[derive])
+
+    def __getitem__(self, name: str) -> Node:
+        return self._nodes[self._dag._resolve(name)]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._nodes
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._nodes)
+
+    def __len__(self) -> int:
+        return len(self._nodes)
+
+    def __eq__(self, other: object) -> bool:
+        return self._nodes == other._nodes if isinstance(other, Network) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self._nodes.values()))
+
+    def __reduce__(self) -> tuple[type["Network"], tuple[object, ...]]:
+        return Network, (tuple(self._nodes.values()), self._metadata)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Network of {counted(len(self), 'variable')}, {counted(len(self._dag.arcs), 'arc')} "
+            f"and {counted(self.n_parameters, 'parameter')}>"
+        )

@@ -1,0 +1,111 @@
+"""The rows of a probability table: checking them, and laying labelled rows out as an array."""
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import product
+from math import prod
+
+import numpy as np
+
+from sepset.compiling import Floats
+from sepset.errors import InvalidModel, TooLarge, UnknownName, counted, in_bytes, warn
+from sepset.labels import Labels
+
+MAX_TABLE_ENTRIES = 2**27
+_MAX_AXES = 64  # NumPy's limit
+_REFUSE_BEYOND = 0.02
+_WARN_BEYOND = 1e-4
+
+RowKey = tuple[object, ...]
+
+
+def check_table_size(name: str, shape: Sequence[int]) -> None:
+    """Refuse a dense table that should not be allocated."""
+    entries = prod(shape)
+    if entries > MAX_TABLE_ENTRIES or len(shape) > _MAX_AXES:
+        raise TooLarge(
+            f"The table of {name!r}, with {counted(len(shape) - 1, 'parent')}, would hold "
+            f"{min(entries, 10**300):.3g} entries ({in_bytes(8 * min(entries, 10**300))}); the "
+            f"limit is {MAX_TABLE_ENTRIES:,} entries and {_MAX_AXES - 1} parents. "
+            "Group its parents under intermediate nodes."
+        )
+
+
+def as_numbers(name: str, values: object) -> Floats:
+    """A private float64 copy of what the user gave as a table or row."""
+    try:
+        if np.iscomplexobj(values):  # type: ignore[arg-type]
+            raise TypeError
+        return np.array(values, dtype=np.float64, order="C")
+    except (TypeError, ValueError, OverflowError):
+        raise InvalidModel(
+            f"The table of {name!r} must hold real numbers, in rows of equal length."
+        ) from None
+
+
+def normalised(name: str, rows: Floats, describe: Callable[[int], str]) -> Floats:
+    """Check rows × states, scale each row in place to sum to 1, and make it read-only.
+
+    `describe` words a row's position for a message.
+    """
+    with np.errstate(invalid="ignore", over="ignore"):
+        sums = rows.sum(axis=1)
+    errors = np.abs(sums - 1)
+    worst = errors.max()
+    if not (worst <= _REFUSE_BEYOND + 1e-12 and rows.min() >= 0):
+        improper = ~(np.isfinite(rows) & (rows >= 0)).all(axis=1)
+        row = int(np.argmax(improper | (errors > _REFUSE_BEYOND + 1e-12)))
+        fault = "holds a negative, NaN or infinite entry" if improper[row] else (
+            f"sums to {sums[row]:.6g}, not 1"
+        )
+        shown = np.array2string(rows[row], separator=", ", threshold=12, max_line_width=999)
+        raise InvalidModel(f"In the table of {name!r}, {describe(row)} {fault}: {shown}.")
+    if worst > _WARN_BEYOND + 1e-12:
+        row = int(errors.argmax())
+        warn(
+            f"In the table of {name!r}, {describe(row)} sums to {sums[row]:.6g}. "
+            "The rows were scaled to sum to 1."
+        )
+    # Rows within rounding error of 1 are left alone, so that normalising twice changes no bit.
+    off = errors > 2 * rows.shape[1] * np.finfo(np.float64).eps
+    if off.any():
+        rows[off] /= sums[off, None]
+    rows += 0.0  # -0.0 becomes 0.0
+    rows.flags.writeable = False
+    return rows
+
+
+def describe_row(parents: Sequence[str], states: Sequence[object]) -> str:
+    """Word a row's position: "the row for rain=yes, sprinkler=no"."""
+    pairs = ", ".join(f"{parent}={state}" for parent, state in zip(parents, states, strict=True))
+    return f"the row for {pairs}" if pairs else "the row"
+
+
+def row_numbers(
+    name: str, keys: Sequence[RowKey], parents: Mapping[str, Sequence[str]]
+) -> list[int]:
+    """Where each labelled row belongs in the dense table. Each must be there exactly once."""
+    labels = {parent: Labels(states) for parent, states in parents.items()}
+    placed: dict[tuple[str, ...], None] = {}
+    numbers = []
+    for key in keys:
+        try:
+            indices = [
+                labels[parent].index(value, f"state of {parent!r}")
+                for parent, value in zip(parents, key, strict=True)
+            ]
+        except UnknownName as error:
+            raise InvalidModel(f"In the table of {name!r}: {error}") from None
+        states = tuple(options[i] for options, i in zip(parents.values(), indices, strict=True))
+        if states in placed:
+            raise InvalidModel(
+                f"The table of {name!r} gives {describe_row(list(parents), states)} twice."
+            )
+        placed[states] = None
+        number = 0
+        for options, index in zip(parents.values(), indices, strict=True):
+            number = number * len(options) + index
+        numbers.append(number)
+    for states in product(*parents.values()):
+        if states not in placed:
+            raise InvalidModel(f"The table of {name!r} lacks {describe_row(list(parents), states)}.")
+    return numbers

@@ -1,0 +1,98 @@
+"""The `threads` and `max_memory` options, and work spread over threads."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral, Real
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from sepset.compiling import Ints
+from sepset.errors import InvalidArgument
+
+Job = TypeVar("Job")
+
+_SURELY_AVAILABLE = 2**25
+_CGROUP = Path("/sys/fs/cgroup")
+
+
+@dataclass(frozen=True)
+class Resources:
+    """What one call may use: by default every core, and half of the available memory."""
+
+    threads: int | None = None
+    max_memory: float | None = None
+    reserved: float = 0.0  # the part of it that the caller is using
+
+    def __post_init__(self) -> None:
+        if self.threads is not None and not (isinstance(self.threads, Integral) and self.threads > 0):
+            raise InvalidArgument(f"threads must be a positive whole number, not {self.threads!r}.")
+        if self.max_memory is not None and not (
+            isinstance(self.max_memory, Real) and self.max_memory > 0
+        ):
+            raise InvalidArgument(
+                f"max_memory must be a positive number of bytes, not {self.max_memory!r}."
+            )
+
+    @cached_property
+    def n_threads(self) -> int:
+        if self.threads is not None:
+            return int(self.threads)
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+    @cached_property
+    def memory(self) -> float:
+        limit = available_memory() / 2 if self.max_memory is None else min(self.max_memory, 2.0**62)
+        return limit - self.reserved
+
+    def allows(self, size: float) -> bool:
+        """Whether `size` bytes fit. A small size is granted without asking the system."""
+        return (self.max_memory is None and size <= _SURELY_AVAILABLE) or size <= self.memory
+
+
+def available_memory() -> int:
+    import psutil
+
+    available = psutil.virtual_memory().available
+    with suppress(OSError, ValueError):  # psutil sees the host, not a container's limit
+        available = min(available, int((_CGROUP / "memory.max").read_text()))
+    return available
+
+
+def run_jobs(
+    jobs: Sequence[Job],
+    start_worker: Callable[[Ints], Callable[[Job], object]],
+    n_threads: int,
+    report: Callable[[int], object],
+) -> None:
+    """Run jobs on a pool made for this call, since a lasting pool would hang after a fork.
+
+    Each thread calls `start_worker(stop)` once, and the function that it gets for each job.
+    `stop[0]` becomes 1 on Ctrl-C or an error. The calling thread only waits, so it hears Ctrl-C at
+    once, and it reports the number of jobs done ten times a second.
+    """
+    stop, waiting, done = np.zeros(1, np.int64), iter(jobs), []
+
+    def work() -> None:
+        run = start_worker(stop)
+        for job in waiting:
+            if stop[0]:
+                return
+            run(job)
+            done.append(job)
+
+    with ThreadPoolExecutor(n_threads) as pool:
+        try:
+            running = {pool.submit(work) for _ in range(min(n_threads, len(jobs)))}
+            while running:
+                ended, running = wait(running, timeout=0.1, return_when=FIRST_EXCEPTION)
+                for worker in ended:
+                    worker.result()
+                report(len(done))
+        finally:
+            stop[0] = 1

@@ -1,0 +1,1 @@
+"""Tables of cases, wherever they are kept, as chunks of integer codes."""

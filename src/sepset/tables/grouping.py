@@ -1,0 +1,53 @@
+"""Grouping equal values, and equal rows, by their hashes."""
+
+import numpy as np
+from numpy import uint64
+
+from sepset.compiling import NONE, Codes, Ints, from_python, in_place
+
+_WORTHWHILE = 0.8  # with a larger share of distinct rows, expanding answers costs what it saves
+
+
+def group(hashes: Ints) -> tuple[Codes, Codes]:
+    """The position at which each distinct hash first occurs, and each position's group."""
+    first, place = np.empty(len(hashes), np.int32), np.empty(len(hashes), np.int32)
+    table = np.full(2 << len(hashes).bit_length(), NONE, np.int32)
+    return first[: _group.compiled(hashes, table, first, place)], place
+
+
+def distinct_rows(codes: Codes) -> tuple[Codes, Codes | None]:
+    """From columns × rows, the distinct rows and each row's place among them (None: its own)."""
+    hashes = np.zeros(codes.shape[1], np.int64)
+    _hash_rows.compiled(codes.reshape(-1), hashes)
+    first, place = group(hashes)
+    if len(first) <= _WORTHWHILE * len(hashes):
+        distinct = codes.take(first, axis=1)
+        # Different rows could share a hash, so the grouping is trusted only once it is checked.
+        if all(np.array_equal(few.take(place), codes[i]) for i, few in enumerate(distinct)):
+            return distinct, place
+    return codes, None
+
+
+@from_python
+@in_place
+def _hash_rows(codes: Codes, hashes: Ints) -> None:
+    for begin in range(0, len(codes), len(hashes)):
+        column = codes[begin : begin + len(hashes)]
+        for row in range(len(hashes)):
+            mixed = (uint64(hashes[row]) + uint64(column[row] + 2)) * uint64(0x9E3779B97F4A7C15)
+            hashes[row] = mixed ^ (mixed >> uint64(32))
+
+
+@from_python
+@in_place
+def _group(hashes: Ints, table: Codes, first: Codes, place: Codes) -> int:
+    count, mask = 0, len(table) - 1
+    for row in range(len(hashes)):
+        slot = (hashes[row] >> 20) & mask
+        while table[slot] != NONE and hashes[first[table[slot]]] != hashes[row]:
+            slot = (slot + 1) & mask
+        if table[slot] == NONE:
+            table[slot], first[count] = count, row
+            count += 1
+        place[row] = table[slot]
+    return count

@@ -1,0 +1,61 @@
+"""A table of cases as a source of chunks, whether it is a frame or a file."""
+
+import os
+from collections.abc import Iterator
+from typing import Any, Protocol
+
+from sepset.errors import DataError, listing
+from sepset.files import PathLike, format_suffix
+from sepset.tables.frames import Frame, PolarsFrame, wrap
+
+TableLike = Any  # a pandas, Polars or Arrow table, or a path
+
+_TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
+_PARQUET_SUFFIXES = (".parquet", ".pq")
+
+
+class Source(Protocol):
+    label: str  # what messages call it
+    names: list[str]
+    max_rows: int  # for a text file, the number of lines
+
+    def chunks(self, n_rows: int) -> Iterator[Frame]:
+        """The rows in order, about `n_rows` at a time; one empty chunk if there are none."""
+
+
+class FrameSource:
+    def __init__(self, frame: Frame) -> None:
+        self._frame = frame
+        self.label, self.names, self.max_rows = "the table", frame.names, len(frame)
+
+    def chunks(self, n_rows: int) -> Iterator[Frame]:
+        if self.max_rows <= n_rows:
+            yield self._frame
+            return
+        for begin in range(0, self.max_rows, n_rows):
+            yield self._frame.rows(begin, min(begin + n_rows, self.max_rows))
+
+
+def open_table(table: TableLike) -> Source:
+    return _open_file(table) if isinstance(table, str | os.PathLike) else FrameSource(wrap(table))
+
+
+def _open_file(path: PathLike) -> Source:
+    from sepset.tables.delimited import DelimitedFile
+    from sepset.tables.parquet import ParquetFile
+
+    if format_suffix(path) in _TEXT_SUFFIXES:
+        return DelimitedFile(path)
+    if format_suffix(path) in _PARQUET_SUFFIXES:
+        return ParquetFile(path)
+    known = listing(_TEXT_SUFFIXES + _PARQUET_SUFFIXES)
+    raise DataError(f"{path}: a table's file name must end in one of {known}.")
+
+
+def columns_of(source: Source, columns: list[int], parts: list[Frame]) -> Frame:
+    """Some columns of a whole table, given those columns of each of its chunks."""
+    if isinstance(source, FrameSource):
+        return source._frame.select(columns)
+    import polars as pl
+
+    return PolarsFrame(pl.concat([part.native for part in parts]))

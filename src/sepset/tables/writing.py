@@ -1,0 +1,48 @@
+"""Writing a table chunk by chunk, so that the file appears whole or not at all."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO, Any
+
+import polars as pl
+
+from sepset.errors import DataError, InvalidArgument, listing
+from sepset.files import PathLike, format_suffix, replacing
+
+Chunks = Iterator[pl.DataFrame]
+
+
+def write_table(frames: Iterator[Any], path: PathLike) -> None:
+    """Write pandas, Polars or Arrow frames in the format that the extension names."""
+    if format_suffix(path) not in _WRITERS:
+        raise InvalidArgument(f"{path}: the output's name must end in one of {listing(_WRITERS)}.")
+    with replacing(path) as file:
+        try:
+            _WRITERS[format_suffix(path)](map(pl.DataFrame, frames), file)
+        except pl.exceptions.PolarsError as error:
+            cause = str(error).partition("\n")[0]
+            raise DataError(f"{path}: the table cannot be written ({cause}).") from None
+
+
+def _write_delimited(delimiter: str, chunks: Chunks, file: IO[bytes]) -> None:
+    for index, chunk in enumerate(chunks):
+        file.write(chunk.write_csv(include_header=index == 0, separator=delimiter).encode())
+
+
+def _write_parquet(chunks: Chunks, file: IO[bytes]) -> None:
+    # Polars cannot append to Parquet, but it can stream from parts.
+    with TemporaryDirectory(prefix="sepset-") as folder:
+        parts = []
+        for index, chunk in enumerate(chunks):
+            parts.append(Path(folder, f"{index}.arrow"))
+            chunk.write_ipc(parts[-1], compression="lz4")
+        pl.scan_ipc(parts).sink_parquet(file)
+
+
+_WRITERS: dict[str, Callable[[Chunks, IO[bytes]], None]] = {
+    ".csv": partial(_write_delimited, ","),
+    ".tsv": partial(_write_delimited, "\t"),
+    ".parquet": _write_parquet,
+}
