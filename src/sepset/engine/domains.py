@@ -97,8 +97,8 @@ def _narrow(scopes: Sets, supports: Sets, active: Ints, masks: Ints, times: Ints
 def _gather_support(records: Ints, width: int, masks: Ints, supported: Ints) -> None:
     for row in range(0, len(records), width):
         axis = 0
-        while axis < width and records[np.uint64(row + axis)] & masks[np.uint64(axis)]:
+        while axis < width and records[row + axis] & masks[axis]:
             axis += 1
         if axis == width:
             for place in range(width):
-                supported[np.uint64(place)] |= records[np.uint64(row + place)]
+                supported[place] |= records[row + place]

@@ -3,8 +3,6 @@
 from math import frexp, inf, ldexp, log, log2, nan
 from typing import NamedTuple
 
-from numpy import uint64
-
 from sepset.compiling import NONE, Codes, Floats, Ints, from_python, in_place, inner
 from sepset.engine.lanes.circuit import Circuit
 from sepset.engine.lanes.vectors import (
@@ -77,7 +75,7 @@ def _enter_evidence(
             if binding.column[v] != NONE:
                 begin = binding.column[v] * cases.n_rows + first
                 for lane in range(count):
-                    scratch.spare[uint64(lane)] = cases.codes[uint64(begin + lane)]
+                    scratch.spare[lane] = cases.codes[begin + lane]
             codes = load(scratch.spare, 0)
             for state in range(binding.sizes[v]):
                 at = circuit.state_at[circuit.indicator[v] + state]
@@ -94,9 +92,9 @@ def _add_up(
     for end in start[1:]:
         total = spread(0.0)
         while term < end:
-            i, j = terms[uint64(term)], terms[uint64(term + 1)]
-            a = spread(constants[uint64(i)]) if n_constant == 2 else load(memory, i)
-            b = spread(constants[uint64(j)]) if n_constant else load(memory, j)
+            i, j = terms[term], terms[term + 1]
+            a = spread(constants[i]) if n_constant == 2 else load(memory, i)
+            b = spread(constants[j]) if n_constant else load(memory, j)
             total = plus(total, times(a, b))
             term += 2
         store(memory, out, total)

@@ -6,8 +6,6 @@ networks are full of zeros, so on some of them nine entries in ten are dead.
 
 from typing import NamedTuple
 
-from numpy import uint64
-
 from sepset.compiling import NONE, Codes, Ints, from_python, in_place, inner
 from sepset.engine.factors import Packed
 from sepset.engine.leaves import list_entries
@@ -64,7 +62,7 @@ def _kill(plan: Schedule, entries: Entries, out: int, a: int, b: int) -> int:
             live = 0
             for term in range(n_summed):
                 i, j = at_a + loops.summed_a[term], at_b + loops.summed_b[term]
-                live += (slot[uint64(i)] | slot[uint64(j)]) >= 0
+                live += (slot[i] | slot[j]) >= 0
             total += live
             if not live:
                 slot[entries.at[out] + entry] = NONE

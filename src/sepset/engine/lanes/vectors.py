@@ -9,8 +9,9 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
+
+from sepset.compiling.spans import Span, address
 
 LANES = 16
 
@@ -20,7 +21,7 @@ class _VectorType(types.Type):  # type: ignore[misc]
         super().__init__(name=f"sepset.Vector{LANES}")
 
 
-_VECTOR = _VectorType()
+_VECTOR, _MEMORY = _VectorType(), Span(types.float64)
 _LLVM_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _ZERO = ir.Constant(_LLVM_VECTOR, None)
 
@@ -31,13 +32,9 @@ class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, numba_type, _LLVM_VECTOR)
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    array = context.make_array(signature.args[0])(context, builder, args[0])
-    if context.enable_boundscheck:
-        for lane in (0, LANES - 1):
-            index = builder.add(args[1], args[1].type(lane))
-            cgutils.do_boundscheck(context, builder, index, array.nitems)
-    return builder.bitcast(builder.gep(array.data, [args[1]]), _LLVM_VECTOR.as_pointer())
+def _address(context: Any, builder: Any, args: Any) -> Any:
+    first = address(context, builder, args[0], args[1], LANES)
+    return builder.bitcast(first, _LLVM_VECTOR.as_pointer())
 
 
 @intrinsic
@@ -45,9 +42,9 @@ def load(typing: Any, memory: Any, at: Any) -> Any:
     """`memory[at : at + LANES]`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, signature, args), align=8)
+        return builder.load(_address(context, builder, args), align=8)
 
-    return _VECTOR(memory, types.int64), emit
+    return _VECTOR(_MEMORY, types.int64), emit
 
 
 @intrinsic
@@ -55,9 +52,9 @@ def store(typing: Any, memory: Any, at: Any, vector: Any) -> Any:
     """`memory[at : at + LANES] = vector`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, signature, args), align=8)
+        builder.store(args[2], _address(context, builder, args), align=8)
 
-    return types.void(memory, types.int64, _VECTOR), emit
+    return types.void(_MEMORY, types.int64, _VECTOR), emit
 
 
 @intrinsic

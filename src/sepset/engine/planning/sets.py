@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sepset.compiling import Ints, inner, view
+from sepset.compiling import Ints, inner
 
 
 class Sets(NamedTuple):
@@ -26,7 +26,7 @@ def unpack(sets: Sets) -> list[list[int]]:
     return [members[begin:end] for begin, end in pairwise(sets.start.tolist())]
 
 
-@view
+@inner
 def members_of(sets: Sets, index: int) -> Ints:
     return sets.members[sets.start[index] : sets.start[index + 1]]
 

@@ -4,7 +4,7 @@ from math import inf, nan
 
 from sepset.compiling import NONE, Floats, Ints, from_python, kernel, new_floats, new_ints
 from sepset.engine.rows.product import Workspace
-from sepset.engine.rows.propagation import propagate
+from sepset.engine.rows.propagation import Tape, propagate
 from sepset.engine.rows.row_plan import Task, plan_row
 from sepset.engine.sheets import Cases, Scores
 
@@ -16,7 +16,7 @@ def score_rows(
     cases: Cases,
     rows: Ints,
     space: Workspace,
-    offsets: Ints,
+    tape: Tape,
     scores: Scores,
     lacking: Floats,
 ) -> None:
@@ -32,7 +32,7 @@ def score_rows(
         if plan.needed > len(space.memory):
             lacking[row] = plan.needed
             continue
-        log_evidence = propagate(task, plan, space, offsets, out) if plan.needed else -inf
+        log_evidence = propagate(task, plan, space, tape, out) if plan.needed else -inf
         scores.log_evidence[row], lacking[row] = log_evidence, 0.0
         for slot in range(len(out)):
             scores.slots[slot * scores.stride + row] = out[slot] if log_evidence > -inf else nan

@@ -3,8 +3,6 @@
 from math import exp, inf, log1p
 from typing import NamedTuple
 
-from numpy import uint64  # an unsigned index spares the test for a negative one
-
 from sepset.compiling import Floats, Ints, in_place, inner
 from sepset.engine.loops import Loops, advance, lay_out
 
@@ -31,7 +29,7 @@ def multiply(space: Workspace, sizes: Ints, out: Tensor, a: Tensor, b: Tensor) -
     for axis in out.axes:
         entries *= sizes[axis]
     for index in range(entries):
-        space.memory[uint64(out.at + index)] = -inf if space.in_logs else 0.0
+        space.memory[out.at + index] = -inf if space.in_logs else 0.0
     more, at_out, at_a, at_b = True, out.at, a.at, b.at
     while more and not space.stop[0]:
         if space.in_logs:
@@ -48,27 +46,27 @@ def _add_block(
     """Four sums run side by side, so that none waits for its own last addition."""
     kept_a, kept_b, entry = loops.kept_a, loops.kept_b, 0
     while entry + 4 <= n_kept:
-        e0, e1, e2, e3 = uint64(entry), uint64(entry + 1), uint64(entry + 2), uint64(entry + 3)
+        e0, e1, e2, e3 = entry, entry + 1, entry + 2, entry + 3
         a0, a1, a2, a3 = a + kept_a[e0], a + kept_a[e1], a + kept_a[e2], a + kept_a[e3]
         b0, b1, b2, b3 = b + kept_b[e0], b + kept_b[e1], b + kept_b[e2], b + kept_b[e3]
         sum0 = sum1 = sum2 = sum3 = 0.0
         for term in range(n_summed):
-            i, j = loops.summed_a[uint64(term)], loops.summed_b[uint64(term)]
-            sum0 += memory[uint64(a0 + i)] * memory[uint64(b0 + j)]
-            sum1 += memory[uint64(a1 + i)] * memory[uint64(b1 + j)]
-            sum2 += memory[uint64(a2 + i)] * memory[uint64(b2 + j)]
-            sum3 += memory[uint64(a3 + i)] * memory[uint64(b3 + j)]
-        memory[uint64(out + entry)] += sum0
-        memory[uint64(out + entry + 1)] += sum1
-        memory[uint64(out + entry + 2)] += sum2
-        memory[uint64(out + entry + 3)] += sum3
+            i, j = loops.summed_a[term], loops.summed_b[term]
+            sum0 += memory[a0 + i] * memory[b0 + j]
+            sum1 += memory[a1 + i] * memory[b1 + j]
+            sum2 += memory[a2 + i] * memory[b2 + j]
+            sum3 += memory[a3 + i] * memory[b3 + j]
+        memory[out + entry] += sum0
+        memory[out + entry + 1] += sum1
+        memory[out + entry + 2] += sum2
+        memory[out + entry + 3] += sum3
         entry += 4
     while entry < n_kept:
-        a0, b0, sum0 = a + kept_a[uint64(entry)], b + kept_b[uint64(entry)], 0.0
+        a0, b0, sum0 = a + kept_a[entry], b + kept_b[entry], 0.0
         for term in range(n_summed):
-            i, j = loops.summed_a[uint64(term)], loops.summed_b[uint64(term)]
-            sum0 += memory[uint64(a0 + i)] * memory[uint64(b0 + j)]
-        memory[uint64(out + entry)] += sum0
+            i, j = loops.summed_a[term], loops.summed_b[term]
+            sum0 += memory[a0 + i] * memory[b0 + j]
+        memory[out + entry] += sum0
         entry += 1
 
 

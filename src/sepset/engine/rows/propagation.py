@@ -6,9 +6,10 @@ Memory holds every tensor in turn, and after them, laid out alike, the derivativ
 from math import exp, frexp, inf, ldexp, log, log2, nan
 from typing import NamedTuple
 
-from numpy import uint64
+import numpy as np
 
-from sepset.compiling import NONE, Floats, Ints, in_place, inner, kernel, new_floats, new_ints
+from sepset.compiling import NONE, Floats, Ints, in_place, inner
+from sepset.engine.factors import Packed
 from sepset.engine.leaves import list_entries
 from sepset.engine.planning.schedule import Schedule, mark_paths
 from sepset.engine.planning.sets import members_of
@@ -17,21 +18,26 @@ from sepset.engine.rows.row_plan import RowPlan, Task
 from sepset.engine.scaling import LN_2, MAX_PRODUCT_SPAN, MAX_SPAN
 
 
-class _Tape(NamedTuple):
+class Tape(NamedTuple):
+    """Scratch space that one thread uses for row after row."""
+
     at: Ints  # by tensor: where it begins; at[root + 1] is the distance to its derivative
     span: Floats
     scale: Floats  # what it was multiplied by, or 0 if it was left alone
     derived: Ints  # 1 if its derivative is needed
-    offsets: Ints  # scratch for one leaf
+    offsets: Ints  # for one leaf
 
 
-@kernel
-def propagate(task: Task, row: RowPlan, space: Workspace, offsets: Ints, out: Floats) -> float:
+def new_tape(packed: Packed) -> Tape:
+    n = 2 * len(packed.span) + len(packed.sizes) + 3
+    offsets = np.empty(np.diff(packed.start).max(initial=1), np.int64)
+    return Tape(np.zeros(n, np.int64), np.zeros(n), np.zeros(n), np.zeros(n, np.int64), offsets)
+
+
+@in_place
+def propagate(task: Task, row: RowPlan, space: Workspace, tape: Tape, out: Floats) -> float:
     """Fill `out` and return ln P(evidence): -inf if it is impossible, NaN if logs are needed."""
-    plan, n = row.schedule, row.schedule.root + 1
-    tape = _Tape(
-        new_ints(n + 1, 0), new_floats(n, 0.0), new_floats(n, 0.0), new_ints(n, 0), offsets
-    )
+    plan = row.schedule
     _load(task, row, space, tape)
     log_evidence = _forward(plan, space, tape)
     if log_evidence > -inf and len(out):
@@ -43,21 +49,22 @@ def propagate(task: Task, row: RowPlan, space: Workspace, offsets: Ints, out: Fl
 
 
 @in_place
-def _load(task: Task, row: RowPlan, space: Workspace, tape: _Tape) -> None:
+def _load(task: Task, row: RowPlan, space: Workspace, tape: Tape) -> None:
     plan, packed = row.schedule, task.packed
     for tensor in range(plan.root + 1):
         tape.at[tensor + 1] = tape.at[tensor] + int(plan.entries[tensor])
+        tape.span[tensor], tape.scale[tensor], tape.derived[tensor] = 0.0, 0.0, 0
     for leaf in range(plan.unit):
         factor = row.factor[leaf]
         table, copy = packed.values[packed.start[factor] :], space.memory[tape.at[leaf] :]
         for entry in range(list_entries(packed, factor, plan, leaf, row.domains, tape.offsets)):
-            copy[entry] = table[uint64(tape.offsets[entry])]
+            copy[entry] = table[tape.offsets[entry]]
         tape.span[leaf] = packed.span[factor]
     space.memory[tape.at[plan.unit]] = 0.0 if space.in_logs else 1.0
 
 
 @in_place
-def _forward(plan: Schedule, space: Workspace, tape: _Tape) -> float:
+def _forward(plan: Schedule, space: Workspace, tape: Tape) -> float:
     exponent = 0
     for step in range(plan.unit + 1, plan.root + 1):
         left, right = plan.left[step], plan.right[step]
@@ -111,7 +118,7 @@ def _mark_wanted(task: Task, row: RowPlan, derived: Ints) -> None:
 
 
 @in_place
-def _backward(plan: Schedule, space: Workspace, tape: _Tape) -> None:
+def _backward(plan: Schedule, space: Workspace, tape: Tape) -> None:
     memory, shift, root = space.memory, tape.at[plan.root + 1], tape.at[plan.root]
     memory[shift + root] = -memory[root] if space.in_logs else 1.0 / memory[root]
     for step in range(plan.root, plan.unit, -1):
@@ -132,7 +139,7 @@ def _backward(plan: Schedule, space: Workspace, tape: _Tape) -> None:
 
 
 @in_place
-def _read(task: Task, row: RowPlan, space: Workspace, tape: _Tape, out: Floats) -> bool:
+def _read(task: Task, row: RowPlan, space: Workspace, tape: Tape, out: Floats) -> bool:
     """Write each posterior: a tensor times its derivative. False if one is not finite."""
     plan, domains, wanted, memory = row.schedule, row.domains, task.wanted, space.memory
     shift, finite = tape.at[plan.root + 1], True

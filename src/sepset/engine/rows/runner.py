@@ -11,6 +11,7 @@ from sepset.engine.loops import new_loops
 from sepset.engine.planning.search import PER_ROW, THOROUGH
 from sepset.engine.rows.kernel import score_rows
 from sepset.engine.rows.product import BLOCK, Workspace
+from sepset.engine.rows.propagation import new_tape
 from sepset.engine.rows.row_plan import RowPlan, Task, plan_row
 from sepset.engine.sheets import Cases, Scores
 from sepset.errors import TooLarge, in_bytes
@@ -117,13 +118,12 @@ class RowRunner:
         n_threads, each = min(self._resources.n_threads, len(rows)), 8 * doubles + self._overhead
         if not self._resources.allows(n_threads * each):
             n_threads = max(1, int(self._resources.memory // each))
-        largest_table = int(np.diff(task.packed.start).max(initial=1))
 
         def start_worker(stop: Ints) -> Callable[[Ints], None]:
             loops = make_loops(BLOCK * max(self._factors.sizes, default=1))
             space = Workspace(np.empty(doubles), loops, stop, in_logs)
-            offsets = np.empty(largest_table, np.int64)
-            return lambda job: score(task, cases, job, space, offsets, scores, lacking)
+            tape = new_tape(task.packed)
+            return lambda job: score(task, cases, job, space, tape, scores, lacking)
 
         step = min(max(1, len(rows) // (n_threads * _JOBS_PER_THREAD)), _MAX_ROWS_PER_JOB)
         jobs = [rows[first : first + step] for first in range(0, len(rows), step)]
