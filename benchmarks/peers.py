@@ -36,9 +36,10 @@ def pyagrum_engine(net: ss.Network, engine: str) -> AllMarginals:
 
 
 def compiled_knowledge(net: ss.Network) -> AllMarginals:
+    """By its default compiler, unless that makes a circuit that sums to zero, as on alarm."""
     from ck.pgm import PGM
     from ck.pgm_circuit.marginals_program import MarginalsProgram
-    from ck.pgm_compiler import DEFAULT_PGM_COMPILER
+    from ck.pgm_compiler import DEFAULT_PGM_COMPILER, NamedPGMCompiler
 
     pgm = PGM()
     variables = {name: pgm.new_rv(name, node.states) for name, node in net.items()}
@@ -46,6 +47,8 @@ def compiled_knowledge(net: ss.Network) -> AllMarginals:
         factor = pgm.new_factor(variables[name], *(variables[parent] for parent in node.parents))
         factor.set_dense().set_flat(*np.moveaxis(node.table, -1, 0).ravel().tolist())
     program = MarginalsProgram(DEFAULT_PGM_COMPILER(pgm))
+    if program.wmc() == 0:
+        program = MarginalsProgram(NamedPGMCompiler.FE_MIN_FILL_THEN_DEGREE(pgm))
 
     def all_marginals(case: Case) -> list[np.ndarray]:
         program.set_condition(*(variables[name](state) for name, state in case.items()))

@@ -26,6 +26,7 @@ LARGE = {
     "munin1": 1000, "munin2": 1000, "munin4": 1000, "link": 500,
 }  # fmt: skip
 PEER_SECONDS, MIN_PEER_ROWS, MAX_PEER_ROWS = 4.0, 5, 500
+PATIENCE = 30.0  # seconds, after which fewer rows must do
 TOLERANCE = 1e-9
 
 
@@ -37,7 +38,9 @@ def time_peer(
     answers, start = [], time.perf_counter()
     for case in cases:
         answers.append(peer(case))
-        if len(answers) >= MIN_PEER_ROWS and time.perf_counter() - start > PEER_SECONDS:
+        if time.perf_counter() - start > (
+            PEER_SECONDS if len(answers) >= MIN_PEER_ROWS else PATIENCE
+        ):
             break
     seconds = (time.perf_counter() - start) / len(answers)
     for name, theirs in zip(ours, zip(*answers, strict=True), strict=True):
@@ -58,7 +61,9 @@ def compare(folder: Path, name: str, n_rows: int, seed: int) -> float:
         for engine in ("LazyPropagation", "ShaferShenoyInference")
     )
     ss.marginals(net, cases[-1])
-    single = harness.timed(lambda: [ss.marginals(net, case) for case in cases[:n_cases]])[0] / n_cases
+    single = (
+        harness.timed(lambda: [ss.marginals(net, case) for case in cases[:n_cases]])[0] / n_cases
+    )
     circuit: list[object] = ["", ""]
     if name in COMPACT and find_spec("ck"):
         seconds, _ = time_peer(peers.compiled_knowledge(net), cases, result)
@@ -84,7 +89,9 @@ def main() -> None:
                  "compiled-knowledge, µs", "ratio", "one marginals call, µs", "ratio to pyAgrum",
                  "time for 10 × the rows"]
             )  # fmt: skip
-            ratios = [compare(arguments.folder, name, group[name], arguments.seed) for name in names]
+            ratios = [
+                compare(arguments.folder, name, group[name], arguments.seed) for name in names
+            ]
             print(f"\nGeometric mean: {harness.geometric_mean(ratios):,.0f} times pyAgrum's rate.")
 
 

@@ -24,8 +24,10 @@ def loose_key(text: str) -> str | Decimal:
 
 def is_absent(value: object) -> bool:
     """Whether a Python value stands for "not known": None, NaN, or pandas' NA."""
-    return value is None or type(value).__name__ in ("NAType", "NaTType") or (
-        hasattr(value, "is_integer") and value != value
+    return (
+        value is None
+        or type(value).__name__ in ("NAType", "NaTType")
+        or (hasattr(value, "is_integer") and value != value)
     )
 
 

@@ -30,7 +30,9 @@ class Resources:
     reserved: float = 0.0  # the part of it that the caller is using
 
     def __post_init__(self) -> None:
-        if self.threads is not None and not (isinstance(self.threads, Integral) and self.threads > 0):
+        if self.threads is not None and not (
+            isinstance(self.threads, Integral) and self.threads > 0
+        ):
             raise InvalidArgument(f"threads must be a positive whole number, not {self.threads!r}.")
         if self.max_memory is not None and not (
             isinstance(self.max_memory, Real) and self.max_memory > 0
@@ -43,7 +45,11 @@ class Resources:
     def n_threads(self) -> int:
         if self.threads is not None:
             return int(self.threads)
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return (
+            len(os.sched_getaffinity(0))
+            if hasattr(os, "sched_getaffinity")
+            else os.cpu_count() or 1
+        )
 
     @cached_property
     def memory(self) -> float:

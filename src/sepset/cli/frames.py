@@ -44,5 +44,7 @@ def print_frame(frame: "pl.DataFrame", as_json: bool) -> None:
 
 def _cell(value: object) -> str:
     if isinstance(value, float):
-        return "NaN" if isnan(value) else f"{value:.2e}" if 0 < abs(value) < 1e-3 else f"{value:.4f}"
+        return (
+            "NaN" if isnan(value) else f"{value:.2e}" if 0 < abs(value) < 1e-3 else f"{value:.4f}"
+        )
     return "" if value is None else str(value)

@@ -29,7 +29,9 @@ def query(
         by_name = {answer.variables[0]: _nested(answer) for answer in answers}
         print_json(_nested(answers[0]) if targets else by_name)
     elif targets:
-        print_table([(*answers[0].variables, "probability", ""), *_rows(answers[0])], {len(targets)})
+        print_table(
+            [(*answers[0].variables, "probability", ""), *_rows(answers[0])], {len(targets)}
+        )
     else:
         print_table(
             [

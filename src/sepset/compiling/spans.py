@@ -1,9 +1,9 @@
 """How annotations become Numba's types, and the light form that arrays take in in-place kernels.
 
 Numba passes an array as seven fields with a reference count, and tests every index for a negative
-value. A *span* is a pointer and a length. It has `len`, loops, and indices and slices that are never
-negative, which is all that in-place kernels use; it halves the time that they take to compile. An
-array becomes a span at the call, and its owner outlives that call.
+value. A *span* is a pointer and a length. It has `len`, loops, and indices and slices that are
+never negative. That is all that in-place kernels use, and they compile much sooner for it. An array
+becomes a span at the call, and its owner outlives that call.
 """
 
 import operator

@@ -9,8 +9,10 @@ from math import inf
 
 import numpy as np
 
+from sepset.compiling import Ints
 from sepset.engine.factors import Factors, Wanted
 from sepset.engine.lanes.runner import MAX_ENTRIES, LaneRunner, Shape, shape_of
+from sepset.engine.planning.search import FIRST_TRY, THOROUGH, search_work
 from sepset.engine.rows.row_plan import Task
 from sepset.engine.rows.runner import RowRunner, plan_that_fits, row_codes, task_for
 from sepset.engine.sheets import Cases, Scores
@@ -22,10 +24,13 @@ SHARED_TREE, PER_ROW = "shared-tree", "per-row"
 _SAMPLE_ROWS = 6
 
 # Nanoseconds of one core, measured on the standard networks. Only their ratios matter.
-_ROW_PER_MEMBER, _ROW_PER_TERM = 600.0, 2.0
-_BUILD_PER_ENTRY = 10.0
-_LANE_PER_TERM_IN_CACHE, _LANE_PER_TERM_IN_MEMORY = 0.15, 0.5
-_CACHE_BYTES = 2**23
+_ROW_PER_MEMBER, _ROW_PER_TERM = 500.0, 2.5
+_LANE_PER_TERM_IN_CACHE, _LANE_PER_TERM_IN_MEMORY = 0.2, 0.4
+_SEARCH_PER_ENTRY, _SURVEY_PER_ENTRY = 4.0, 15.0  # see `search_work` for the first one's unit
+
+_CACHE_BYTES = 2**24
+_LEAST_LIVE_SHARE = 0.05  # the fewest live terms for each entry that one may hope for
+_MAX_PREPARATION = 0.25  # of the time that planning for each row would take
 
 
 class Batch:
@@ -43,14 +48,15 @@ class Batch:
         """`sample` stands for the `n_rows` distinct rows to come."""
         task = task_for(factors, wanted)
         self._rows = RowRunner(factors, task, resources)
-        self._lanes = None
-        if regime != PER_ROW:
-            shape = shape_of(factors, sample.variables, wanted)
-            if regime == SHARED_TREE:
-                _insist(shape, resources)
-            if regime or _pays(shape, _row_time(factors, task, sample, resources), n_rows, resources):
-                self._lanes = LaneRunner(shape, factors, wanted, resources)
-        self.regime = SHARED_TREE if self._lanes else PER_ROW
+        shape = None
+        if regime == SHARED_TREE:
+            shape = shape_of(factors, sample.variables, wanted, THOROUGH)
+            _insist(shape, resources)
+        elif regime is None:
+            row_time = _row_time(factors, task, sample, resources)
+            shape = _faster_tree(factors, sample.variables, wanted, row_time, n_rows, resources)
+        self._lanes = LaneRunner(shape, factors, wanted, resources) if shape else None
+        self.regime = SHARED_TREE if shape else PER_ROW
 
     def score(self, cases: Cases, scores: Scores, report: Callable[[int], object]) -> None:
         (self._lanes or self._rows).score(cases, scores, report)
@@ -64,17 +70,28 @@ def _row_time(factors: Factors, task: Task, sample: Cases, resources: Resources)
     return _ROW_PER_MEMBER * len(task.packed.scopes.members) + _ROW_PER_TERM * float(np.mean(terms))
 
 
-def _pays(shape: Shape, row_time: float, n_rows: int, resources: Resources) -> bool:
-    """Whether a circuit is faster. Each estimate is made only if the one before leaves hope."""
-    entries = shape.first_try_entries
-    hoped_for = entries * _LANE_PER_TERM_IN_CACHE  # if all but one term in five were dead
-    if hoped_for + entries * _BUILD_PER_ENTRY / n_rows > row_time:
-        return False
+def _faster_tree(
+    factors: Factors,
+    columns: Ints,
+    wanted: Wanted,
+    row_time: float,
+    n_rows: int,
+    resources: Resources,
+) -> Shape | None:
+    """One tree for all rows, if that is faster. Each estimate is made only while there is hope."""
+    shape = shape_of(factors, columns, wanted, FIRST_TRY)
+    entries = shape.tree.elimination.total
+    spare_time = _MAX_PREPARATION * n_rows * row_time - _SURVEY_PER_ENTRY * entries
+    if spare_time < 0 or _LEAST_LIVE_SHARE * entries * _LANE_PER_TERM_IN_CACHE > row_time:
+        return None
+    n_members = len(factors.packed.scopes.members)
+    if _SEARCH_PER_ENTRY * search_work(n_members, entries, THOROUGH) < spare_time:
+        shape = shape_of(factors, columns, wanted, THOROUGH)
     if not resources.allows(_least_bytes(shape, resources)):
-        return False
+        return None
     in_cache = shape.thread_bytes <= _CACHE_BYTES
     per_term = _LANE_PER_TERM_IN_CACHE if in_cache else _LANE_PER_TERM_IN_MEMORY
-    return per_term * (shape.survey.n_terms + shape.survey.n_sums) < row_time
+    return shape if per_term * (shape.survey.n_terms + shape.survey.n_sums) < row_time else None
 
 
 def _least_bytes(shape: Shape, resources: Resources) -> float:

@@ -19,7 +19,7 @@ _MAX_MASKS = 2**20  # for one table; larger ones are not worth a scan for every 
 
 def supports_of(tables: Sequence[Floats]) -> Sets:
     """For each row of each table with a zero: a mask for each parent, then one for the child."""
-    records = []
+    records: list[Ints] = []
     for table in tables:
         if table.all() or table.size // table.shape[-1] * table.ndim > _MAX_MASKS:
             records.append(np.empty(0, np.int64))
@@ -35,15 +35,17 @@ def supports_of(tables: Sequence[Floats]) -> Sets:
 
 
 class Domains(NamedTuple):
-    """Variable `v` may be in the states `states[start[v] : start[v] + count[v]]`."""
+    """Variable `v` may be in the states `states[start[v] : start[v] + size[v]]`."""
 
     start: Ints
-    count: Ints
+    size: Ints
     states: Ints
 
 
 @kernel
-def possible_states(sizes: Ints, scopes: Sets, supports: Sets, active: Ints, codes: Ints) -> Domains:
+def possible_states(
+    sizes: Ints, scopes: Sets, supports: Sets, active: Ints, codes: Ints
+) -> Domains:
     """The domains under the evidence `codes`. An empty one means that it is impossible."""
     n = len(sizes)
     masks, start, any_evidence = new_ints(n, 0), new_ints(n + 1, 0), False
@@ -58,8 +60,8 @@ def possible_states(sizes: Ints, scopes: Sets, supports: Sets, active: Ints, cod
     for v in range(n):
         for state in range(sizes[v]):
             if masks[v] & _bit(state, sizes[v]) and (codes[v] == NONE or codes[v] == state):
-                domains.states[start[v] + domains.count[v]] = state
-                domains.count[v] += 1
+                domains.states[start[v] + domains.size[v]] = state
+                domains.size[v] += 1
     return domains
 
 
@@ -69,7 +71,9 @@ def _bit(state: int, size: int) -> int:
 
 
 @in_place
-def _narrow(scopes: Sets, supports: Sets, active: Ints, masks: Ints, times: Ints, work: Ints) -> None:
+def _narrow(
+    scopes: Sets, supports: Sets, active: Ints, masks: Ints, times: Ints, work: Ints
+) -> None:
     """Sweep down and up the network, revising each table whose variables have changed."""
     n, clock = count_of(supports), 0
     changed, revised = times[:n], times[n:]

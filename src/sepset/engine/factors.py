@@ -52,7 +52,9 @@ class Factors:
         values = np.concatenate([np.empty(0), *self.tables], axis=None)
         start = np.cumsum([0, *(table.size for table in self.tables)], dtype=np.int64)
         positive = np.where(values > 0, values, 1.0)
-        least, most = (extreme.reduceat(positive, start[:-1]) for extreme in (np.minimum, np.maximum))
+        least, most = (
+            extreme.reduceat(positive, start[:-1]) for extreme in (np.minimum, np.maximum)
+        )
         span = np.maximum(-np.log2(least), np.log2(most))
         return Packed(np.array(self.sizes, np.int64), pack(self.scopes), start, span, values)
 

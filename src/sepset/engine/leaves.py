@@ -22,9 +22,9 @@ def list_entries(
         for v in scope:
             stride = 1 if v == variable else stride * packed.sizes[v]
         states = domains.states[domains.start[variable] :]
-        for index in range(1, domains.count[variable]):
+        for index in range(1, domains.size[variable]):
             shift, copy = (states[index] - states[0]) * stride, offsets[index * length :]
             for entry in range(length):
                 copy[entry] = offsets[entry] + shift
-        length *= domains.count[variable]
+        length *= domains.size[variable]
     return length

@@ -76,7 +76,9 @@ def _axis(axes: Ints, place: int) -> int:
 
 
 @inner
-def _unroll(into_a: Ints, into_b: Ints, length: int, size: int, stride_a: int, stride_b: int) -> int:
+def _unroll(
+    into_a: Ints, into_b: Ints, length: int, size: int, stride_a: int, stride_b: int
+) -> int:
     for index in range(length, length * size):
         into_a[index] = into_a[index - length] + stride_a
         into_b[index] = into_b[index - length] + stride_b

@@ -13,7 +13,9 @@ def under_evidence(factors: Factors, factor: int, observed: Mapping[int, int]) -
 
 
 def index_under(scope: Iterable[int], observed: Mapping[int, int]) -> tuple[slice, ...]:
-    return tuple(slice(observed[v], observed[v] + 1) if v in observed else slice(None) for v in scope)
+    return tuple(
+        slice(observed[v], observed[v] + 1) if v in observed else slice(None) for v in scope
+    )
 
 
 def with_ancestors(factors: Factors, seeds: Iterable[int]) -> set[int]:
@@ -36,7 +38,9 @@ def evidence_factors(factors: Factors, observed: Collection[int]) -> set[int]:
     return {*observed, *range(len(factors.sizes), len(factors.scopes))}
 
 
-def for_posteriors(factors: Factors, observed: Mapping[int, int], targets: Iterable[int]) -> set[int]:
+def for_posteriors(
+    factors: Factors, observed: Mapping[int, int], targets: Iterable[int]
+) -> set[int]:
     """The factors that shape the posteriors of the factors `targets`, or could forbid the evidence.
 
     Factors that the evidence separates from the targets only multiply the answer by a constant. It

@@ -22,6 +22,7 @@ from sepset.resources import Resources
 # Within these limits the interpreter plans, and NumPy answers, sooner than Numba could be loaded.
 _SMALL_NETWORK_MEMBERS = 400  # nodes plus arcs
 _SMALL_PART_VARIABLES, _SMALL_PART_FACTORS = 64, 2000
+_SMALL_PART_SHARE = 0.5  # of the network's variables
 _SMALL_TERMS = 2**20
 _PLAINLY_CHEAP_ENTRIES = 2**14  # no better order is worth looking for
 
@@ -74,7 +75,7 @@ def answer(question: Question, resources: Resources) -> Answer:
         plan = array_plan(factors.sizes, factors.scopes)
         if plan.terms <= _SMALL_TERMS and resources.allows(plan.peak_bytes):
             return _with_numpy(question, plan, range(len(factors.scopes)))
-    if 2 * len(_unknowns(question)) <= len(factors.sizes):
+    if len(_unknowns(question)) <= _SMALL_PART_SHARE * len(factors.sizes):
         part = _interpreted_plan(question)
         if part and part.terms <= _SMALL_TERMS and resources.allows(part.peak_bytes):
             return _with_numpy(question, part, question.relevant)

@@ -61,4 +61,8 @@ def _irreducible(
     if conflicts(kept + first):
         return _irreducible(kept, first, conflicts)
     second = _irreducible(kept + first, second, conflicts)
-    return second if conflicts(kept + second) else _irreducible(kept + second, first, conflicts) + second
+    return (
+        second
+        if conflicts(kept + second)
+        else _irreducible(kept + second, first, conflicts) + second
+    )

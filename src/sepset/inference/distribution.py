@@ -54,7 +54,9 @@ class Distribution:
     def __getitem__(self, states: object) -> float:
         key = states if isinstance(states, tuple) else (states,)
         if len(key) != len(self._nodes):
-            raise UnknownName(f"Give one state for each of {listing(self.variables)}, not {states!r}.")
+            raise UnknownName(
+                f"Give one state for each of {listing(self.variables)}, not {states!r}."
+            )
         return float(self._probabilities[tuple(map(state_index, self._nodes, key))])
 
     def keys(self) -> Iterator[str | tuple[str, ...]]:
@@ -87,7 +89,10 @@ class Distribution:
             for key in islice(product(*self.states), _SHOWN)
         ]
         width = max(map(len, keys))
-        lines = [f"{key:{width}}  {p:.6g}" for key, p in zip(keys, self._probabilities.flat, strict=False)]
+        lines = [
+            f"{key:{width}}  {p:.6g}"
+            for key, p in zip(keys, self._probabilities.flat, strict=False)
+        ]
         hidden = len(self) - len(lines)
         return "\n".join(lines + [f"and {counted(hidden, 'more row')}"] * (hidden > 0))
 

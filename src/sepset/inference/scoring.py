@@ -88,7 +88,9 @@ class Scoring:
             room = replace(self._resources, reserved=held)
             self._batch = Batch(self._factors, self._wanted, cases, to_come, self._regime, room)
         self._batch.score(
-            cases, scores, lambda done: self._report(self.n_rows + done * n_rows // cases.n_rows, total)
+            cases,
+            scores,
+            lambda done: self._report(self.n_rows + done * n_rows // cases.n_rows, total),
         )
         impossible = scores.log_evidence == -inf
         rows = np.flatnonzero(impossible if place is None else impossible[place])

@@ -48,7 +48,9 @@ class Posteriors(Mapping[str, Floats]):
         starts = accumulate(map(len, self._states.values()), initial=0)
         self._start = dict(zip(self._states, starts, strict=False))
         self._arrays: dict[str, Floats] = {}
-        self.log_evidence: Floats = _read_only(log_evidence if place is None else log_evidence[place])
+        self.log_evidence: Floats = _read_only(
+            log_evidence if place is None else log_evidence[place]
+        )
         self.method: str = scoring.method
         self.ignored_columns: tuple[str, ...] = tuple(others.names)
 
@@ -71,7 +73,8 @@ class Posteriors(Mapping[str, Floats]):
         return self is other
 
     def __repr__(self) -> str:
-        return f"<Posteriors of {counted(len(self), 'variable')} for {counted(len(self.log_evidence), 'row')}>"
+        rows = counted(len(self.log_evidence), "row")
+        return f"<Posteriors of {counted(len(self), 'variable')} for {rows}>"
 
     def to_frame(self, *, log_evidence: bool = False) -> Any:
         """The input's other columns, then one column `name=state` for each state of each target.

@@ -25,7 +25,9 @@ class Evidence:
     soft: Mapping[str, Floats]
 
     @classmethod
-    def checked(cls, net: Network, given: Given | None, likelihood: Likelihood | None) -> "Evidence":
+    def checked(
+        cls, net: Network, given: Given | None, likelihood: Likelihood | None
+    ) -> "Evidence":
         """Match names and states. A value of None or NaN in `given` means "not observed"."""
         hard = {
             node.name: state_index(node, value)

@@ -100,7 +100,9 @@ class Network(Mapping[str, Node]):
         return cast(T, self._derived[derive])
 
     def __getitem__(self, name: str) -> Node:
-        return self._nodes[self._dag._resolve(name)]
+        return self._nodes[
+            name if type(name) is str and name in self._nodes else self._dag._resolve(name)
+        ]
 
     def __contains__(self, name: object) -> bool:
         return name in self._nodes

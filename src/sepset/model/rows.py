@@ -52,10 +52,12 @@ def normalised(name: str, rows: Floats, describe: Callable[[int], str]) -> Float
     errors = np.abs(sums - 1)
     worst = errors.max()
     if not (worst <= _REFUSE_BEYOND + 1e-12 and rows.min() >= 0):
-        improper = ~(np.isfinite(rows) & (rows >= 0)).all(axis=1)
+        improper = np.logical_or.reduce(~np.isfinite(rows) | (rows < 0), axis=1)
         row = int(np.argmax(improper | (errors > _REFUSE_BEYOND + 1e-12)))
-        fault = "holds a negative, NaN or infinite entry" if improper[row] else (
-            f"sums to {sums[row]:.6g}, not 1"
+        fault = (
+            "holds a negative, NaN or infinite entry"
+            if improper[row]
+            else (f"sums to {sums[row]:.6g}, not 1")
         )
         shown = np.array2string(rows[row], separator=", ", threshold=12, max_line_width=999)
         raise InvalidModel(f"In the table of {name!r}, {describe(row)} {fault}: {shown}.")
@@ -107,5 +109,7 @@ def row_numbers(
         numbers.append(number)
     for states in product(*parents.values()):
         if states not in placed:
-            raise InvalidModel(f"The table of {name!r} lacks {describe_row(list(parents), states)}.")
+            raise InvalidModel(
+                f"The table of {name!r} lacks {describe_row(list(parents), states)}."
+            )
     return numbers

@@ -114,9 +114,13 @@ def _match_columns(source: Source, net: Network) -> dict[str, int]:
     columns: dict[str, int] = {}
     others = []
     for column, heading in enumerate(source.names):
-        found = [name for name in variables.candidates(heading) if name == heading or name not in exact]
+        found = [
+            name for name in variables.candidates(heading) if name == heading or name not in exact
+        ]
         if len(found) > 1:
-            raise DataError(f"In {source.label}, the column {variables.complaint(heading, 'variable')}")
+            raise DataError(
+                f"In {source.label}, the column {variables.complaint(heading, 'variable')}"
+            )
         if not found:
             others.append(heading)
         elif columns.setdefault(found[0], column) != column:

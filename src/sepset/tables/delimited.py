@@ -54,7 +54,9 @@ class DelimitedFile:
         try:
             yield
         except DAMAGED_GZIP as error:
-            raise DataError(f"{self.label}: the gzip data is damaged or cut short ({error}).") from None
+            raise DataError(
+                f"{self.label}: the gzip data is damaged or cut short ({error})."
+            ) from None
         except UnicodeError as error:
             raise DataError(f"{self.label}: the text changes its encoding ({error}).") from None
 
@@ -86,7 +88,9 @@ class DelimitedFile:
                         "Give each a name of its own."
                     )
                 return names, line
-        raise DataError(f"{self.label}: the file is empty. It needs a header that names the columns.")
+        raise DataError(
+            f"{self.label}: the file is empty. It needs a header that names the columns."
+        )
 
     def _plain_rows(self, lines: list[str]) -> pl.DataFrame | None:
         """Polars is ten times as fast as `csv`, but pads a short row, so it gets only even ones."""
@@ -118,9 +122,9 @@ class DelimitedFile:
                 rows.append([cell or None for cell in record] or [None])
             elif len(record) > 1 or "".join(record).strip():
                 raise DataError(
-                    f"{self.label}, line {line + n_lines}: the row has {counted(len(record), 'cell')}"
-                    f" but the header has {width}. Leave a gap as an empty cell, and put quotation "
-                    f"marks around a value that holds {self._delimiter!r}."
+                    f"{self.label}, line {line + n_lines}: the row has "
+                    f"{counted(len(record), 'cell')} but the header has {width}. Leave a gap as an "
+                    f"empty cell, and put quotation marks around a value with {self._delimiter!r}."
                 )
             if n_lines >= len(lines):
                 break

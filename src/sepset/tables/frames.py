@@ -148,7 +148,9 @@ class PolarsFrame:
             series, hashes = pairs[column]
             first, places = group(np.require(hashes.to_numpy(), requirements="W"))
             values = [series.item(row) for row in first.tolist()]
-            return list(np.array(values, np.float32)) if series.dtype == pl.Float32 else values, places
+            return list(
+                np.array(values, np.float32)
+            ) if series.dtype == pl.Float32 else values, places
 
         return encode
 

@@ -30,7 +30,7 @@ class Circuit(NamedTuple):
     plan: Schedule
     constant: Ints  # by tensor: 1 for a factor or the unit
     at: Ints  # its address
-    count: Ints  # its live entries
+    live: Ints  # its live entries
     forward: Ints  # its first sum
     backward: Ints  # its derivative's first sum, or NONE
     start: Ints

@@ -62,7 +62,9 @@ def score_lanes(
             mantissa, shift = frexp(root)
             exponent = scratch.exponent[lane] + (shift - 1)
             finite = root == 0 or scratch.spare[LANES + lane] < inf
-            scores.log_evidence[first + lane] = log(2 * mantissa) + exponent * LN_2 if finite else nan
+            scores.log_evidence[first + lane] = (
+                log(2 * mantissa) + exponent * LN_2 if finite else nan
+            )
 
 
 @inner
@@ -120,10 +122,12 @@ def _forward(circuit: Circuit, constants: Floats, scratch: Scratch) -> None:
     store(scratch.exponent, 0, spread(0.0))
     for step in range(plan.unit + 1, plan.root + 1):
         left, right, first = plan.left[step], plan.right[step], circuit.forward[step]
-        start = circuit.start[first : first + circuit.count[step] + 1]
+        start = circuit.start[first : first + circuit.live[step] + 1]
         n_constant = circuit.constant[left] + circuit.constant[right]
         _run_pass(start, circuit.terms, constants, n_constant, scratch.memory, circuit.at[step])
-        span = scratch.span[left] + scratch.span[right] + log2(plan.terms[step] / plan.entries[step])
+        span = (
+            scratch.span[left] + scratch.span[right] + log2(plan.terms[step] / plan.entries[step])
+        )
         if span > MAX_PRODUCT_SPAN:
             store(scratch.exponent, 0, spread(nan))
         scratch.rescaled[step] = span > MAX_SPAN
@@ -133,7 +137,7 @@ def _forward(circuit: Circuit, constants: Floats, scratch: Scratch) -> None:
 @in_place
 def _rescale(circuit: Circuit, step: int, scratch: Scratch) -> float:
     """Bring each lane's largest entry just under 1, and return the widest span that is left."""
-    entries = range(circuit.at[step], circuit.at[step] + circuit.count[step] * LANES, LANES)
+    entries = range(circuit.at[step], circuit.at[step] + circuit.live[step] * LANES, LANES)
     most, least = spread(0.0), spread(inf)
     for at in entries:
         value = load(scratch.memory, at)
@@ -161,7 +165,7 @@ def _backward(circuit: Circuit, constants: Floats, scratch: Scratch) -> None:
     for step in range(plan.root, plan.unit, -1):
         if scratch.rescaled[step]:
             scale = load(scratch.scale, step * LANES)
-            for at in range(circuit.at[step], circuit.at[step] + circuit.count[step] * LANES, LANES):
+            for at in range(circuit.at[step], circuit.at[step] + circuit.live[step] * LANES, LANES):
                 # The derivative by a zero is of no use, and could grow without bound.
                 derivative = times(load(memory, shift + at), scale)
                 store(memory, shift + at, only_where(derivative, load(memory, at)))
@@ -169,7 +173,7 @@ def _backward(circuit: Circuit, constants: Floats, scratch: Scratch) -> None:
         for operand, other in ((left, right), (right, left)):
             first, out = circuit.backward[operand], shift + circuit.at[operand]
             if first != NONE:
-                start = circuit.start[first : first + circuit.count[operand] + 1]
+                start = circuit.start[first : first + circuit.live[operand] + 1]
                 _run_pass(start, circuit.terms, constants, circuit.constant[other], memory, out)
 
 

@@ -72,5 +72,7 @@ def _kill(plan: Schedule, entries: Entries, out: int, a: int, b: int) -> int:
 @inner
 def unroll_all(plan: Schedule, loops: Loops, out: int, a: int, b: int) -> tuple[int, int]:
     axes_out, axes_a = members_of(plan.axes, out), members_of(plan.axes, a)
-    n_kept, n_summed, _ = lay_out(loops, plan.size, axes_out, axes_a, members_of(plan.axes, b), WHOLE)
+    n_kept, n_summed, _ = lay_out(
+        loops, plan.size, axes_out, axes_a, members_of(plan.axes, b), WHOLE
+    )
     return n_kept, n_summed

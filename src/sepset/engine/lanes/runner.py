@@ -11,7 +11,7 @@ from sepset.engine.factors import Factors, Scope, Wanted, wanting
 from sepset.engine.lanes.circuit import Circuit, Survey
 from sepset.engine.lanes.kernel import Binding, Scratch, score_lanes
 from sepset.engine.lanes.vectors import LANES
-from sepset.engine.planning.search import FIRST_TRY, THOROUGH, Effort
+from sepset.engine.planning.search import Effort
 from sepset.engine.rows.row_plan import RowPlan, Task, plan_row
 from sepset.engine.rows.runner import task_for
 from sepset.engine.sheets import Cases, Scores
@@ -30,6 +30,7 @@ class Shape:
     zeros: bytes
     observable: tuple[int, ...]
     wanted: tuple[int, ...]
+    effort: Effort
     factors: Factors = field(compare=False)
 
     @cached_property
@@ -42,16 +43,10 @@ class Shape:
         with_indicators = self.factors.with_weights(ones)
         return task_for(with_indicators, wanting(with_indicators))
 
-    def _tree(self, effort: Effort) -> RowPlan:
-        return plan_row.compiled(self._task._replace(effort=effort), np.full(len(self.sizes), NONE))
-
-    @cached_property
-    def first_try_entries(self) -> float:
-        return self._tree(FIRST_TRY).elimination.total
-
     @cached_property
     def tree(self) -> RowPlan:
-        return self._tree(THOROUGH)
+        task = self._task._replace(effort=self.effort)
+        return plan_row.compiled(task, np.full(len(self.sizes), NONE))
 
     @cached_property
     def survey(self) -> Survey:
@@ -76,14 +71,14 @@ class Shape:
         return 8 * LANES * (2 * self.survey.n_varying + self.tree.schedule.root + 1)
 
 
-def shape_of(factors: Factors, observable: Ints, wanted: Wanted) -> Shape:
+def shape_of(factors: Factors, observable: Ints, wanted: Wanted, effort: Effort) -> Shape:
     zeros = np.packbits(factors.packed.values == 0).tobytes()
     targets = tuple(np.flatnonzero(wanted.variable_slot != NONE).tolist())
     columns = tuple(sorted(observable.tolist()))
-    return _known(Shape(factors.sizes, factors.scopes, zeros, columns, targets, factors))
+    return _known(Shape(factors.sizes, factors.scopes, zeros, columns, targets, effort, factors))
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=16)
 def _known(shape: Shape) -> Shape:
     """The first equal shape that was seen, with all that it has worked out since."""
     return shape
@@ -92,7 +87,9 @@ def _known(shape: Shape) -> Shape:
 class LaneRunner:
     """Scores rows with one circuit. Those that need logarithms are left as NaN."""
 
-    def __init__(self, shape: Shape, factors: Factors, wanted: Wanted, resources: Resources) -> None:
+    def __init__(
+        self, shape: Shape, factors: Factors, wanted: Wanted, resources: Resources
+    ) -> None:
         self._circuit, self._packed, self._wanted = shape.circuit, factors.packed, wanted
         self._constants = np.append(self._packed.values[self._circuit.source], 1.0)
         room = (resources.memory - shape.circuit_bytes) // shape.thread_bytes

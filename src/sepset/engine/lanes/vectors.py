@@ -81,7 +81,10 @@ def _larger(builder: Any, a: Any, b: Any) -> Any:
 
 
 def _least_positive(builder: Any, least: Any, value: Any) -> Any:
-    positive, less = builder.fcmp_ordered(">", value, _ZERO), builder.fcmp_ordered("<", value, least)
+    positive, less = (
+        builder.fcmp_ordered(">", value, _ZERO),
+        builder.fcmp_ordered("<", value, least),
+    )
     return builder.select(builder.and_(positive, less), value, least)
 
 

@@ -34,6 +34,13 @@ class Effort(NamedTuple):
 FIRST_TRY, PER_ROW, THOROUGH = Effort(0.0, 1), Effort(0.3, 200), Effort(500.0, 1500)
 
 
+def search_work(n_members: int, total_entries: float, effort: Effort) -> float:
+    """The most that a search may cost, as a number of table entries to propagate."""
+    return min(
+        effort.share * total_entries, effort.max_runs * n_members * _ENTRIES_PER_MEMBER, _MAX_WORK
+    )
+
+
 @kernel
 def search(problem: Problem, effort: Effort) -> Elimination:
     jitter = new_floats(len(problem.sizes), 1.0)

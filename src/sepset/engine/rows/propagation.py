@@ -159,7 +159,7 @@ def _read(task: Task, row: RowPlan, space: Workspace, tape: Tape, out: Floats) -
             marginal = Tensor(axes[place : place + 1], 2 * shift)
             multiply(space, plan.size, marginal, Tensor(axes, at), Tensor(axes, shift + at))
         states = domains.states[domains.start[v] :]
-        finite &= _scatter(spare[: domains.count[v]], space.in_logs, states, slots)
+        finite &= _scatter(spare[: domains.size[v]], space.in_logs, states, slots)
     for leaf in range(plan.unit):
         factor, at = row.factor[leaf], tape.at[leaf]
         if wanted.factor_slot[factor] != NONE:
@@ -167,7 +167,9 @@ def _read(task: Task, row: RowPlan, space: Workspace, tape: Tape, out: Floats) -
             joint, table = memory[shift + at : shift + at + length], memory[at:]
             for i in range(length):
                 joint[i] = joint[i] + table[i] if space.in_logs else joint[i] * table[i]
-            finite &= _scatter(joint, space.in_logs, tape.offsets, out[wanted.factor_slot[factor] :])
+            finite &= _scatter(
+                joint, space.in_logs, tape.offsets, out[wanted.factor_slot[factor] :]
+            )
     return finite
 
 

@@ -43,8 +43,8 @@ def plan_row(task: Task, codes: Ints) -> RowPlan:
     domains = possible_states(packed.sizes, packed.scopes, task.supports, active, codes)
     sizes, possible = new_ints(n, 1), True
     for v in range(n):
-        sizes[v] = domains.count[v] if relevant[v] else 1
-        possible &= domains.count[v] > 0
+        sizes[v] = domains.size[v] if relevant[v] else 1
+        possible &= domains.size[v] > 0
     factor = new_ints(n_leaves, 0)
     leaves = Sets(new_ints(n_leaves + 1, 0), new_ints(len(packed.scopes.members), 0))
     _list_leaves(packed.scopes, active, factor, leaves)

@@ -30,7 +30,7 @@ def overhead_bytes(factors: Factors) -> int:
     """One thread's memory beside its tensors: offset tables, and the planner's arrays."""
     largest_table = max((table.size for table in factors.tables), default=1)
     offsets = largest_table + 4 * BLOCK * max(factors.sizes, default=1)
-    return 8 * (offsets + 100 * sum(map(len, factors.scopes)))
+    return 8 * (offsets + 140 * sum(map(len, factors.scopes)))
 
 
 def check_fits(factors: Factors, needed: float, resources: Resources) -> None:
@@ -77,7 +77,12 @@ class RowRunner:
             self._score(cases, rows, scores, lambda done: None, in_logs=True)
 
     def _score(
-        self, cases: Cases, rows: Ints, scores: Scores, report: Callable[[int], object], in_logs: bool
+        self,
+        cases: Cases,
+        rows: Ints,
+        scores: Scores,
+        report: Callable[[int], object],
+        in_logs: bool,
     ) -> None:
         """Rows that lack memory in one round get more, and fewer threads, in the next."""
         task = self._task._replace(packed=self._factors.packed_logs) if in_logs else self._task
@@ -85,14 +90,14 @@ class RowRunner:
 
         def run_round(task: Task, rows: Ints, doubles: float) -> Ints:
             def count_done(jobs: int) -> None:
-                report(np.count_nonzero(lacking == 0))
+                report(int(np.count_nonzero(lacking == 0)))
 
             self._run(task, cases, rows, scores, lacking, int(doubles), in_logs, count_done)
             return rows[lacking[rows] > 0]
 
         room = _FIRST_TRY_BYTES
         if not self._resources.allows(self._resources.n_threads * (room + self._overhead)):
-            room = int(self._resources.memory / self._resources.n_threads - self._overhead)
+            room = int(0.75 * self._resources.memory / self._resources.n_threads - self._overhead)
         rows = run_round(task, rows, max(0, min(room, _FIRST_TRY_BYTES)) / 8)
         if len(rows):
             fits = 8 * lacking[rows] + self._overhead <= self._resources.memory

@@ -1,0 +1,7 @@
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def _work_in_a_scratch_folder(tmp_path, monkeypatch):
+    """Tests and the examples in docstrings write their files here."""
+    monkeypatch.chdir(tmp_path)

@@ -1,0 +1,118 @@
+"""Threads, processes, Ctrl-C, and what gets imported or compiled."""
+
+import multiprocessing
+import os
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import oracle
+import pytest
+from samples import REGIMES, ROOT, frame_of, grid, run_python
+
+import sepset as ss
+
+NET = grid(6)
+FRAME = frame_of(NET, [oracle.random_findings(NET, np.random.default_rng(n)) for n in range(5000)])
+
+
+def score(method="exact", net=NET, frame=FRAME, **options):
+    result = ss.posteriors(net, frame, method=method, **options)
+    return b"".join(result[name].tobytes() for name in NET) + result.log_evidence.tobytes()
+
+
+@pytest.mark.parametrize("method", REGIMES)
+def test_threads_and_the_order_of_columns_and_nodes_change_no_bit(method):
+    expected = score(method, threads=1)
+    assert score(method, threads=3) == expected
+    assert score(method, frame=FRAME.select(reversed(FRAME.columns))) == expected
+    assert score(method, net=ss.Network(reversed(list(NET.values())))) == expected
+
+
+def test_the_hash_seed_changes_no_bit():
+    code = (
+        "import sepset as ss; net = ss.example('car'); given = {'Starts': 'no', 'Radio': 'plays'}\n"
+        "print(ss.query(net, {'Spark', 'Battery'}, given).probabilities.tobytes())\n"
+        "print(ss.plan(net).order)"
+    )
+    assert len({run_python(code, env=os.environ | {"PYTHONHASHSEED": seed}) for seed in "123"}) == 1
+
+
+def test_threads_share_a_network():
+    net = grid(6)
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(lambda method: score(method, net), REGIMES * 3))
+    assert results == [score(method) for method in REGIMES] * 3
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="no fork here")
+def test_forked_processes_share_a_network():
+    code = """
+import multiprocessing, pandas as pd, sepset as ss
+net, frame = ss.example("flu"), pd.DataFrame({"Nose": ["yes", None, "no"] * 3000})
+def score(method):
+    return ss.posteriors(net, frame, method=method)["Flu"].tolist()
+methods = ["shared-tree", "per-row"]
+before = [score(method) for method in methods]
+with multiprocessing.get_context("fork").Pool(2) as pool:
+    print(pool.map(score, methods) == before)
+"""
+    assert run_python(code, timeout=300) == "True\n"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
+@pytest.mark.parametrize("method", REGIMES)
+def test_ctrl_c_stops_a_batch_that_would_take_hours(method):
+    code = f"""
+import signal, sys; sys.path.insert(0, {str(ROOT / "tests")!r})
+signal.signal(signal.SIGINT, signal.default_int_handler)
+import numpy as np, pandas as pd, samples, sepset as ss
+net = samples.grid({12 if method == "shared-tree" else 16})
+frame = pd.DataFrame(np.random.default_rng(0).integers(2, size=(10**6, 20)), columns=net.names[:20])
+ss.posteriors(net, frame, "11,11", method={method!r}, progress=lambda *_: print(flush=True))
+"""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", code], **pipes) as child:
+        try:
+            child.stdout.readline()
+            child.send_signal(signal.SIGINT)
+            assert "KeyboardInterrupt" in child.communicate(timeout=30)[1]
+        finally:
+            child.kill()
+
+
+def test_progress_rises_to_the_number_of_rows():
+    calls = []
+    score(progress=lambda done, total: calls.append((done, total)), max_memory=10**7)
+    assert len(calls) > 2
+    assert calls == sorted(calls)
+    assert calls[-1] == (5000, 5000)
+
+
+def test_small_questions_import_neither_numba_nor_polars():
+    code = """
+import sys, sepset as ss, sepset.cli
+net = ss.example("car")
+ss.marginals(net, {"Starts": "no"}), ss.query(net, ["Spark", "Battery"]), ss.plan(net)
+try:
+    sepset.cli.main("query burglary Burglary --given JohnCalls=yes --given MaryCalls=yes".split())
+finally:
+    print(sorted({"numba", "polars"} & set(sys.modules)))
+"""
+    output = run_python(code)
+    assert "0.2842" in output
+    assert output.endswith("[]\n")
+
+
+def test_compiling_is_announced_once_and_then_cached(tmp_path):
+    code = """
+import logging, sys, numpy as np
+logging.basicConfig(stream=sys.stdout)
+from sepset.tables.grouping import distinct_rows
+distinct_rows(np.zeros((2, 5), np.int32))
+"""
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    assert run_python(code, env=env).count("is compiling") == 1
+    assert run_python(code, env=env) == ""

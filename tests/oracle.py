@@ -1,0 +1,62 @@
+"""Slow, obvious answers from the full joint, sharing no code with the engine."""
+
+from itertools import product
+
+import numpy as np
+
+import sepset as ss
+
+
+def random_network(seed, most_nodes=7):
+    """A small network with zeros, one-state variables, loose parts and shuffled nodes."""
+    rng = np.random.default_rng(seed)
+    names = [f"v{i}" for i in rng.permutation(rng.integers(1, most_nodes + 1))]
+    sizes = {name: int(rng.choice([1, 2, 2, 3, 3, 5])) for name in names}
+    density, zeros = rng.choice([0.2, 0.5, 0.9]), rng.choice([0.0, 0.3, 0.7])
+    nodes = []
+    for place, name in enumerate(names):
+        parents = [str(p) for p in rng.permutation(names[:place]) if rng.random() < density][:3]
+        table = rng.random([sizes[v] for v in (*parents, name)]) + 0.01
+        table[(rng.random(table.shape) < zeros) & (table < table.max(-1, keepdims=True))] = 0
+        states = [f"s{i}" for i in range(sizes[name])]
+        nodes.append(ss.Node(name, states, parents, table / table.sum(-1, keepdims=True)))
+    return ss.Network(nodes[i] for i in rng.permutation(len(nodes)))
+
+
+def random_findings(net, rng, share=0.35):
+    return {name: str(rng.choice(net[name].states)) for name in net if rng.random() < share}
+
+
+def random_likelihood(net, rng, share=0.15):
+    return {
+        name: (3 * rng.random(len(node.states)) * (rng.random(len(node.states)) > 0.15)).tolist()
+        for name, node in net.items()
+        if rng.random() < share
+    }
+
+
+def joint(net):
+    """P of every combination, with axes in the order of `net.names`."""
+    table = np.ones([len(node.states) for node in net.values()])
+    for combination in product(*map(range, table.shape)):
+        state = dict(zip(net.names, combination, strict=True))
+        for name, node in net.items():
+            table[combination] *= node.table[tuple(state[v] for v in (*node.parents, name))]
+    return table
+
+
+def weighted(net, table, given=None, likelihood=None):
+    """The joint times the evidence, not normalised."""
+    findings = [(n, [s == state for s in net[n].states]) for n, state in (given or {}).items()]
+    for name, weights in [*findings, *(likelihood or {}).items()]:
+        table = table * np.reshape(weights, [-1 if other == name else 1 for other in net])
+    return table
+
+
+def posterior(net, table, targets):
+    axes = [net.names.index(name) for name in targets]
+    return np.einsum(table, list(range(table.ndim)), axes) / table.sum()
+
+
+def log_total(table):
+    return np.log(table.sum()) if table.any() else -np.inf

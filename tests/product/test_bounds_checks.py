@@ -1,0 +1,47 @@
+"""The property tests once more, with every index in every kernel checked."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from samples import ROOT, run_python
+
+CHECKED = ["inference/test_against_enumeration.py", "inference/test_underflow.py"]
+
+
+@pytest.fixture
+def checking(tmp_path):
+    return os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
+
+
+def test_the_checks_catch_a_bad_index(checking):
+    code = """
+import numpy as np, pytest
+from sepset.compiling import Floats, from_python, in_place
+from sepset.engine.lanes.vectors import LANES, spread, store
+
+@in_place
+def write(memory: Floats, scalar: int, vector: int) -> None:
+    memory[scalar] = 1.0
+    store(memory, vector, spread(1.0))
+
+@from_python
+@in_place
+def call(memory: Floats, scalar: int, vector: int) -> None:
+    write(memory, scalar, vector)
+
+call.compiled(np.zeros(LANES), LANES - 1, 0)
+for scalar, vector in [(LANES, 0), (-1, 0), (0, 1), (0, -1)]:
+    pytest.raises(IndexError, call.compiled, np.zeros(LANES), scalar, vector)
+print("caught")
+"""
+    Path("script.py").write_text(code)
+    assert run_python("import runpy; runpy.run_path('script.py')", env=checking) == "caught\n"
+
+
+def test_no_kernel_leaves_its_arrays(checking):
+    command = [sys.executable, "-m", "pytest", "-xq", "-p", "no:cacheprovider", *CHECKED]
+    done = subprocess.run(command, cwd=ROOT / "tests", env=checking, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-4000:]

@@ -1,0 +1,63 @@
+"""Networks, tables and folders that several tests use."""
+
+import subprocess
+import sys
+import warnings
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+import sepset as ss
+
+ROOT = Path(__file__).parents[1]
+SHARED = ROOT.parent / "shared"
+REGIMES = ["shared-tree", "per-row"]
+BITS = ["0", "1"]
+
+needs_shared = pytest.mark.skipif(
+    not SHARED.is_dir(), reason="the public networks and tables (../shared) are not here"
+)
+
+
+def standard(name):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ss.SepsetWarning)
+        return ss.read(SHARED / "networks" / f"{name}.bif.gz")
+
+
+def frame_of(net, cases):
+    columns = {name: [case.get(name) for case in cases] for name in net}
+    return pl.DataFrame(columns, schema=dict.fromkeys(net, pl.String))
+
+
+def copy_of(name, parent, fidelity=0.99):
+    return ss.Node(name, BITS, [parent], [[fidelity, 1 - fidelity], [1 - fidelity, fidelity]])
+
+
+def coin(name, heads=0.5):
+    return ss.Node(name, BITS, table=[heads, 1 - heads])
+
+
+def chain(length, fidelity=0.9):
+    links = (copy_of(f"x{i}", f"x{i - 1}", fidelity) for i in range(1, length))
+    return ss.Network([coin("x0"), *links])
+
+
+def grid(side, seed=0):
+    rng, nodes = np.random.default_rng(seed), []
+    for row in range(side):
+        for column in range(side):
+            parents = [f"{row - 1},{column}"] * (row > 0) + [f"{row},{column - 1}"] * (column > 0)
+            table = rng.dirichlet([1, 1], [2] * len(parents))
+            nodes.append(ss.Node(f"{row},{column}", BITS, parents, table))
+    return ss.Network(nodes)
+
+
+def run_python(code, **options):
+    """Run a script in a new process, where `samples` can be imported, and return its output."""
+    script = f"import sys; sys.path.insert(0, {str(ROOT / 'tests')!r})\n{code}"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
