@@ -60,3 +60,26 @@ def posterior(net, table, targets):
 
 def log_total(table):
     return np.log(table.sum()) if table.any() else -np.inf
+
+
+def ranked(net, table, targets):
+    """Each possible assignment of `targets` with its weight, the rest summed out, best first."""
+    weights = posterior(net, table, targets) * table.sum()
+    pairs = zip(product(*(net[name].states for name in targets)), weights.flat, strict=True)
+    return sorted((pair for pair in pairs if pair[1] > 0), key=lambda pair: -pair[1])
+
+
+def mutual_information(net, table, some, others):
+    both = posterior(net, table, [*some, *others])
+    apart = np.multiply.outer(posterior(net, table, some), posterior(net, table, others))
+    return sum(p * np.log2(p / q) for p, q in zip(both.flat, apart.flat, strict=True) if p > 0)
+
+
+def possible_question(seed, most_nodes=7):
+    """A network, findings and likelihoods that can occur, and the joint times that evidence."""
+    net, rng = random_network(seed, most_nodes), np.random.default_rng(seed)
+    table = joint(net)
+    while True:
+        given, soft = random_findings(net, rng), random_likelihood(net, rng)
+        if weighted(net, table, given, soft).any():
+            return net, given, soft, weighted(net, table, given, soft)

@@ -61,3 +61,10 @@ def run_python(code, **options):
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def many_causes(n, prior=0.1, strength=0.5, leak=0.0):
+    """A noisy-OR called "effect"; state "0" is present, or on."""
+    local = ss.NoisyOr({(f"cause{i}", "0"): strength for i in range(n)}, on="0", leak=leak)
+    causes = (coin(f"cause{i}", prior) for i in range(n))
+    return ss.Network([*causes, ss.Node("effect", BITS, table=local)])

@@ -13,36 +13,60 @@ from .formats.network_files import example, read, write
 from .graph.dag import DAG
 from .inference.costs import Plan, plan
 from .inference.distribution import Distribution
+from .inference.explanations import Explanation, marginal_map, mpe, top_explanations
+from .inference.imputation import impute
+from .inference.information import Information, value_of_information
 from .inference.questions import log_evidence, marginals, query
-from .inference.table_posteriors import Posteriors, Written, posteriors, write_posteriors
+from .inference.samples import sample
+from .inference.sensitivities import Sensitivity, sensitivity
+from .inference.surprises import surprise
+from .inference.table_pass import Written
+from .inference.table_posteriors import Posteriors, posteriors
+from .model.intervention import intervene
+from .model.logistic import Logistic
 from .model.network import Network
 from .model.node import Node
+from .model.noisy import NoisyMax, NoisyOr
 
 __version__: str
 __all__ = [
     "DAG",
     "DataError",
     "Distribution",
+    "Explanation",
     "ImpossibleEvidence",
+    "Information",
     "InvalidArgument",
     "InvalidModel",
+    "Logistic",
     "Network",
     "Node",
+    "NoisyMax",
+    "NoisyOr",
     "ParseError",
     "Plan",
     "Posteriors",
+    "Sensitivity",
     "SepsetError",
     "SepsetWarning",
     "TooLarge",
     "UnknownName",
     "Written",
     "example",
+    "impute",
+    "intervene",
     "log_evidence",
+    "marginal_map",
     "marginals",
+    "mpe",
     "plan",
     "posteriors",
     "query",
     "read",
+    "sample",
+    "sensitivity",
+    "surprise",
+    "top_explanations",
+    "value_of_information",
     "write",
-    "write_posteriors",
 ]

@@ -7,6 +7,7 @@ import shutil
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from math import inf
 from pathlib import Path
 from typing import IO, cast
 
@@ -40,8 +41,15 @@ def encoding_of(data: bytes) -> str | None:
     """Which of UTF-8, UTF-16 and Windows-1252 these bytes are in, if any."""
     from charset_normalizer import from_bytes
 
-    best = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    return None if best is None else best.encoding.replace("utf_8", "utf_8_sig")
+    # Its guess between two that both decode is wrong on short files, so our order decides.
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=inf, preemptive_behaviour=False)
+    found = {name for match in matches for name in match.could_be_from_charset}
+    return next((name.replace("utf_8", "utf_8_sig") for name in _ENCODINGS if name in found), None)
+
+
+def is_same_file(a: object, b: object) -> bool:
+    paths = [Path(each) for each in (a, b) if isinstance(each, str | os.PathLike)]
+    return len(paths) == 2 and all(map(Path.exists, paths)) and paths[0].samefile(paths[1])
 
 
 @contextmanager

@@ -42,3 +42,13 @@ def _bar(description: str) -> Iterator[Report]:
     finally:
         if bar.live.is_started:
             bar.stop()
+
+
+@contextmanager
+def reporting_share(
+    progress: ProgressOption, description: str
+) -> Iterator[Callable[[float], object]]:
+    """Like `reporting`, for work that knows only what share of it is done: in thousandths."""
+    with reporting(progress, description) as report:
+        yield lambda share: report(int(1000 * share), 1000)
+        report(1000, 1000)

@@ -1,11 +1,12 @@
-"""The `threads` and `max_memory` options, and work spread over threads."""
+"""The `threads`, `max_memory` and `max_work` options, and work spread over threads."""
 
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from math import inf
 from numbers import Integral, Real
 from pathlib import Path
 from typing import TypeVar
@@ -17,6 +18,7 @@ from sepset.errors import InvalidArgument
 
 Job = TypeVar("Job")
 
+_DEFAULT_WORK = 1e11  # some minutes
 _SURELY_AVAILABLE = 2**25
 _CGROUP = Path("/sys/fs/cgroup")
 
@@ -27,6 +29,7 @@ class Resources:
 
     threads: int | None = None
     max_memory: float | None = None
+    max_work: float | None = None
     reserved: float = 0.0  # the part of it that the caller is using
 
     def __post_init__(self) -> None:
@@ -40,6 +43,16 @@ class Resources:
             raise InvalidArgument(
                 f"max_memory must be a positive number of bytes, not {self.max_memory!r}."
             )
+
+        if self.max_work is not None and not (
+            isinstance(self.max_work, Real) and self.max_work > 0
+        ):
+            raise InvalidArgument(f"max_work must be a positive number, not {self.max_work!r}.")
+
+    @property
+    def work(self) -> float:
+        """The most multiplications that one case may be predicted to take."""
+        return _DEFAULT_WORK if self.max_work is None else min(float(self.max_work), 1e300)
 
     @cached_property
     def n_threads(self) -> int:
@@ -56,6 +69,13 @@ class Resources:
         limit = available_memory() / 2 if self.max_memory is None else min(self.max_memory, 2.0**62)
         return limit - self.reserved
 
+    def without_work_limit(self) -> "Resources":
+        return Resources(self.threads, self.memory, inf)
+
+    def share(self, fraction: float) -> "Resources":
+        """The same, with only a part of the memory."""
+        return replace(self, reserved=self.reserved + (1 - fraction) * self.memory)
+
     def allows(self, size: float) -> bool:
         """Whether `size` bytes fit. A small size is granted without asking the system."""
         return (self.max_memory is None and size <= _SURELY_AVAILABLE) or size <= self.memory
@@ -66,7 +86,8 @@ def available_memory() -> int:
 
     available = psutil.virtual_memory().available
     with suppress(OSError, ValueError):  # psutil sees the host, not a container's limit
-        available = min(available, int((_CGROUP / "memory.max").read_text()))
+        limit = int((_CGROUP / "memory.max").read_text())
+        available = min(available, limit - psutil.Process().memory_info().rss)
     return available
 
 

@@ -1,4 +1,5 @@
 import tracemalloc
+from functools import partial
 from itertools import combinations
 from math import prod
 
@@ -61,9 +62,10 @@ def peak_bytes(work):
 def test_the_planned_memory_suffices(side):
     net, given = grid(side), {"1,1": "0"}
     planned = ss.plan(net, given=given).peak_bytes
-    assert peak_bytes(lambda: ss.marginals(net, given, max_memory=planned)) <= planned
+    for limit in (planned, planned // 3) if side > 4 else (planned,):
+        assert peak_bytes(partial(ss.marginals, net, given, max_memory=limit)) <= limit
     with pytest.raises(ss.TooLarge, match="max_memory"):
-        ss.marginals(net, given, max_memory=planned // 20)
+        ss.marginals(net, given, max_memory=1000)
 
 
 @pytest.mark.parametrize("method", ["exact", *REGIMES])

@@ -116,3 +116,21 @@ distinct_rows(np.zeros((2, 5), np.int32))
     env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     assert run_python(code, env=env).count("is compiling") == 1
     assert run_python(code, env=env) == ""
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
+def test_ctrl_c_while_planning_raises_and_does_not_crash():
+    code = """
+import signal, samples, sepset as ss
+net = samples.grid(20)
+ss.plan(net)
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+for delay in (0.02, 0.05, 0.1):
+    try:
+        signal.setitimer(signal.ITIMER_REAL, delay)
+        while True:
+            ss.plan(net)
+    except KeyboardInterrupt:
+        print("stopped")
+"""
+    assert run_python(code, timeout=300) == "stopped\n" * 3

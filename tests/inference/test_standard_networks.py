@@ -36,6 +36,9 @@ def test_single_questions(name):
     net = standard(name)
     for case in answers(name):
         assert_close(ss.log_evidence(net, case["given"]), case["log_evidence"])
+        best = ss.mpe(net, case["given"])
+        assert_close(best.log_probability, case["mpe_log_probability"])
+        assert ss.top_explanations(net, 2, case["given"])[0].assignment == best.assignment
         found = ss.marginals(net, case["given"])
         for place, (variable, expected) in enumerate(case["marginals"].items()):
             assert_close(found[variable].probabilities, expected)
@@ -53,7 +56,9 @@ def test_tables(name, method):
             ss.posteriors(net, frame, method=method, max_memory=10**9)
         return
     result = ss.posteriors(net, frame, method=method, max_memory=3 * 10**9)
+    filled = ss.impute(net, frame, method=method, max_memory=3 * 10**9).to_dicts()
     for row, case in enumerate(cases):
+        assert_close(ss.log_evidence(net, filled[row]), case["mpe_log_probability"])
         assert_close(result.log_evidence[row], case["log_evidence"])
         for variable, expected in case["marginals"].items():
             assert_close(result[variable][row], expected)

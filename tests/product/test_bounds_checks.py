@@ -8,7 +8,13 @@ from pathlib import Path
 import pytest
 from samples import ROOT, run_python
 
-CHECKED = ["inference/test_against_enumeration.py", "inference/test_underflow.py"]
+CHECKED = [
+    "inference/test_against_enumeration.py",
+    "inference/test_underflow.py",
+    "inference/test_explanations.py",
+    "inference/test_impute_and_surprise.py",
+    "inference/test_sampling.py",
+]
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@ import gzip
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -45,7 +46,7 @@ def test_files_stream_in_chunks(source, target):
     frame = FRAME.sample(500, with_replacement=True, seed=0)
     frame.write_csv("in.csv")
     frame.write_parquet("in.parquet")
-    written = ss.write_posteriors(NET, source, target, max_memory=100_000)
+    written = ss.posteriors(NET, source, output=target, max_memory=100_000)
     assert (written.rows, written.ignored_columns) == (500, ("id",))
     read = (
         pl.read_parquet(target)
@@ -82,6 +83,7 @@ def test_an_empty_line_of_a_one_column_file_is_a_gap():
         ("a.csv", b"size,code\npetit,1\ngrand,1\n", "row 2, column 'size': 'grand' is no state"),
         ("a.csv.gz", gzip.compress(CLEAN.encode())[:-9], "gzip"),
         ("a.parquet", b"size,code\n", "cannot be read as Parquet"),
+        ("a.parquet.gz", b"size,code\n", "cannot be read as Parquet"),
         ("a.doc", b"", "must end in"),
     ],
 )
@@ -89,6 +91,30 @@ def test_a_bad_file_is_named_and_an_earlier_output_survives(name, data, complain
     Path(name).write_bytes(data)
     Path("out.csv").write_text("earlier")
     with pytest.raises(ss.DataError, match=f"{name}.*{complaint}"):
-        ss.write_posteriors(NET, name, "out.csv")
+        ss.posteriors(NET, name, output="out.csv")
     assert Path("out.csv").read_text() == "earlier"
     assert {path.name for path in Path().iterdir()} == {name, "out.csv"}
+
+
+@pytest.mark.parametrize(
+    "label", ["≤65", "€5", "é", "±", "日本", "naïve café", "°", "charset=cp1252 ü"]
+)
+def test_short_utf8_is_never_taken_for_windows_1252(label):
+    net = ss.Network([ss.Node("age", [label, "x"], table=[0.5, 0.5])])
+    ss.write(net, "net.bif")
+    Path("a.csv").write_text(f"age\n{label}\n", encoding="utf-8")
+    assert ss.posteriors(ss.read("net.bif"), "a.csv")["age"].tolist() == [[1, 0]]
+    assert ss.read("net.bif") == net
+
+
+def test_commas_in_a_tsv_and_columns_with_no_heading():
+    Path("a.tsv").write_text("Name, first\tcode\t\t\nSmith, J\t01\t\t\n")
+    assert ss.posteriors(NET, "a.tsv").ignored_columns == ("Name, first", "column 3", "column 4")
+
+
+def test_a_pandas_index_and_mixed_objects_are_written():
+    frame = pd.DataFrame(
+        {"code": ["01", None], "note": [1, "a"]}, pd.Index(["p1", "p2"], name="id")
+    )
+    ss.posteriors(NET, frame, "code", output="out.csv")
+    assert pl.read_csv("out.csv").select("id", "note").rows() == [("p1", "1"), ("p2", "a")]

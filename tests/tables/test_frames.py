@@ -54,8 +54,8 @@ def test_tables_with_nothing_in_them(build, column):
 def test_frames_come_back_in_their_own_library_with_their_other_columns(build):
     frame = build({"id": ["a", "b", "c"], "X0 ": [0, 1, None]})
     with pytest.warns(ss.SepsetWarning, match="Passed over 1 column .*'id'"):
-        result = ss.posteriors(NET, frame, "x1")
-    out = result.to_frame(log_evidence=True)
+        result = ss.posteriors(NET, frame, "x1", log_evidence=True)
+    out = result.to_frame()
     assert type(out) is type(frame)
     assert result.ignored_columns == ("id",)
     assert pl.DataFrame(out).columns == ["id", "x1=0", "x1=1", "log_evidence"]

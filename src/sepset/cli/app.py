@@ -1,6 +1,7 @@
 """The list of commands, and how errors and warnings reach the terminal."""
 
 import os
+import signal
 import sys
 import warnings
 from collections.abc import Sequence
@@ -9,7 +10,7 @@ from typing import Annotated
 import typer
 
 import sepset as ss
-from sepset.cli import info, posteriors, query
+from sepset.cli import explanations, info, information, query, sensitivity, tables
 from sepset.cli.display import printable
 
 app = typer.Typer(
@@ -17,9 +18,26 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={
+        "help_option_names": ["-h", "--help"],
+        "token_normalize_func": lambda word: word.replace("_", "-"),
+    },
 )
-for command in (query.query, posteriors.posteriors, info.info):
+for command in (
+    query.query,
+    tables.posteriors,
+    info.info,
+    explanations.mpe,
+    explanations.top_explanations,
+    explanations.marginal_map,
+    tables.impute,
+    information.value_of_information,
+    information.diagnose,
+    sensitivity.sensitivity,
+    query.intervene,
+    tables.surprise,
+    tables.sample,
+):
     app.command()(command)
 
 
@@ -43,6 +61,8 @@ def _options(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. A mistake in its input ends in a short message, never a traceback."""
+    if arguments is None:  # as a program of its own, let a termination remove half-written files
+        signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     with warnings.catch_warnings():
         warnings.simplefilter("always", ss.SepsetWarning)
         warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")

@@ -1,5 +1,6 @@
-"""Showing a frame when no output file was named."""
+"""Showing a resulting frame, or saying where it was written."""
 
+import dataclasses
 import shutil
 import sys
 from itertools import accumulate
@@ -9,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sepset.cli.display import print_table
+import sepset as ss
+from sepset.cli.display import print_json, print_table, printable
 
 if TYPE_CHECKING:
     import polars as pl
@@ -22,7 +24,18 @@ Output = Annotated[
 ]
 
 
-def print_frame(frame: "pl.DataFrame", as_json: bool) -> None:
+def deliver(
+    result: "pl.DataFrame | ss.Written", verb: str, output: Path | None, as_json: bool
+) -> None:
+    if not isinstance(result, ss.Written):
+        _print_frame(result, as_json)
+    elif as_json:
+        print_json({"output": str(output), **dataclasses.asdict(result)})
+    else:
+        print(printable(f"{verb} {result.rows:,} row{'s' * (result.rows != 1)} into {output}."))
+
+
+def _print_frame(frame: "pl.DataFrame", as_json: bool) -> None:
     """A terminal gets the corner that fits on it; a pipe gets everything, as CSV."""
     if as_json:
         print(frame.write_json())

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -45,6 +45,11 @@ MaxMemory = Annotated[
     int | None,
     typer.Option(parser=_size, metavar="SIZE", help="Such as 2GB. [default: half of what is free]"),
 ]
+MaxWork = Annotated[
+    float | None,
+    typer.Option(metavar="N", help="The most multiplications for one case. [default: 1e11]"),
+]
+TargetArguments = Annotated[list[str], typer.Argument(metavar="TARGET...")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 
 
@@ -73,13 +78,29 @@ def _split(net: ss.Network, text: str) -> tuple[str, str]:
     return net[text[: signs[0]]].name, ""  # raises, with the nearest name
 
 
-def weights(net: ss.Network, texts: Sequence[str] | None) -> dict[str, list[float]]:
+def numbers(net: ss.Network, texts: Sequence[str] | None, role: str) -> dict[str, list[float]]:
     found = {}
     for name, text in pairs(net, texts).items():
         try:
             found[name] = [float(weight) for weight in text.split(",")]
         except ValueError:
             raise ss.InvalidArgument(
-                f"The likelihood of {name!r} must be numbers with commas between, not {text!r}."
+                f"The {role} of {name!r} must be numbers with commas between, not {text!r}."
             ) from None
     return found
+
+
+def question(
+    net: ss.Network,
+    given: Sequence[str] | None,
+    likelihood: Sequence[str] | None,
+    max_memory: int | None,
+    max_work: float | None,
+) -> dict[str, Any]:
+    """The keyword arguments that every single question takes."""
+    return {
+        "given": pairs(net, given),
+        "likelihood": numbers(net, likelihood, "likelihood"),
+        "max_memory": max_memory,
+        "max_work": max_work,
+    }

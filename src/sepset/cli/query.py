@@ -1,8 +1,10 @@
-"""`sepset query`."""
+"""`sepset query`, and `sepset intervene`, which asks under do()."""
 
 from itertools import product
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
+import numpy as np
 import typer
 
 import sepset as ss
@@ -15,45 +17,113 @@ def query(
     targets: Annotated[list[str] | None, typer.Argument(metavar="[TARGET]...")] = None,
     given: options.Given = None,
     likelihood: options.Likelihood = None,
+    method: Annotated[
+        Literal["exact", "importance-sampling", "likelihood-weighting", "loopy"],
+        typer.Option(help="All but the first are approximate."),
+    ] = "exact",
+    samples: Annotated[int, typer.Option(min=1, metavar="N", help="For a sampler.")] = 100_000,
+    seed: Annotated[int, typer.Option(min=0, metavar="N", help="For a sampler.")] = 0,
+    threads: options.Threads = None,
     max_memory: options.MaxMemory = None,
+    max_work: options.MaxWork = None,
     as_json: options.Json = False,
 ) -> None:
     """The joint posterior of the targets, or with none, each variable's own."""
     network = options.load(net)
-    hard, soft = options.pairs(network, given), options.weights(network, likelihood)
+    question = options.question(network, given, likelihood, max_memory, max_work)
+    question |= {"method": method, "samples": samples, "seed": seed, "threads": threads}
+    _answer(network, targets, question, as_json)
+
+
+def intervene(
+    net: options.Net,
+    settings: Annotated[list[str], typer.Argument(metavar="NAME=STATE...")],
+    targets: options.Targets = None,
+    given: options.Given = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Save the network instead."),
+    ] = None,
+    likelihood: options.Likelihood = None,
+    max_memory: options.MaxMemory = None,
+    max_work: options.MaxWork = None,
+    as_json: options.Json = False,
+) -> None:
+    """What if these variables were set from outside? Answers as query does, under do()."""
+    network = options.load(net)
+    changed = ss.intervene(network, options.pairs(network, settings))
+    if output is None:
+        _answer(
+            changed,
+            targets,
+            options.question(network, given, likelihood, max_memory, max_work),
+            as_json,
+        )
+    elif targets or given or likelihood:
+        raise ss.InvalidArgument("--output saves the network, which has no targets or evidence.")
+    else:
+        ss.write(changed, output)
+
+
+def _answer(
+    net: ss.Network, targets: list[str] | None, question: dict[str, Any], as_json: bool
+) -> None:
     if targets:
-        answers = [ss.query(network, targets, hard, likelihood=soft, max_memory=max_memory)]
+        answers = [ss.query(net, targets, **question, progress=True)]
     else:
-        answers = [*ss.marginals(network, hard, likelihood=soft, max_memory=max_memory).values()]
+        answers = [*ss.marginals(net, **question, progress=True).values()]
     if as_json:
-        by_name = {answer.variables[0]: _nested(answer) for answer in answers}
-        print_json(_nested(answers[0]) if targets else by_name)
-    elif targets:
-        print_table(
-            [(*answers[0].variables, "probability", ""), *_rows(answers[0])], {len(targets)}
-        )
+        print_json(_for_programs(answers, bool(targets)))
+        return
+    if targets:
+        print_distribution(answers[0])
     else:
-        print_table(
-            [
-                ("" if place else _heading(answer.variables[0], hard), *row)
-                for answer in answers
-                for place, row in enumerate(_rows(answer))
-            ],
-            right={2},
-        )
+        rows = [
+            ("" if place else name + " (given)" * (name in question["given"]), *row)
+            for name, answer in zip(net, answers, strict=True)
+            for place, row in enumerate(_rows(answer))
+        ]
+        print_table(rows, right={2})
+    if answers[0].approximate:
+        print(f"\n{answers[0].caveat}")
 
 
-def _heading(name: str, observed: dict[str, str]) -> str:
-    return f"{name} (given)" if name in observed else name
+def print_distribution(answer: ss.Distribution) -> None:
+    print_table([(*answer.variables, "probability", ""), *_rows(answer)], {len(answer.variables)})
 
 
 def _rows(answer: ss.Distribution) -> list[tuple[str, ...]]:
-    pairs = zip(product(*answer.states), answer.probabilities.ravel().tolist(), strict=True)
-    return [(*states, probability(p), bar(p)) for states, p in pairs]
+    values, errors = answer.probabilities.ravel().tolist(), answer.standard_errors
+    shown = [
+        probability(p) + ("" if errors is None else f" ± {errors.flat[i]:.4f}")
+        for i, p in enumerate(values)
+    ]
+    cells = zip(product(*answer.states), shown, values, strict=True)
+    return [(*states, text, bar(p)) for states, text, p in cells]
 
 
-def _nested(answer: ss.Distribution, chosen: tuple[str, ...] = ()) -> object:
+def _for_programs(answers: list[ss.Distribution], joint: bool) -> object:
+    def laid_out(field: str) -> object:
+        each = {a.variables[0]: _nested(a.states, getattr(a, field)) for a in answers}
+        return each[answers[0].variables[0]] if joint else each
+
+    first = answers[0]
+    if not first.approximate:
+        return laid_out("probabilities")
+    return {
+        "approximate": True,
+        "method": first.method,
+        "effective_sample_size": first.effective_sample_size,
+        "converged": first.converged,
+        "probabilities": laid_out("probabilities"),
+        "standard_errors": None if first.standard_errors is None else laid_out("standard_errors"),
+    }
+
+
+def _nested(states: tuple[tuple[str, ...], ...], numbers: np.ndarray[Any, Any]) -> object:
     """One level of keys for each variable, as in `answer[a, b]`."""
-    if len(chosen) == len(answer.variables):
-        return answer[chosen]
-    return {state: _nested(answer, (*chosen, state)) for state in answer.states[len(chosen)]}
+    if not states:
+        return float(numbers)
+    return {
+        state: _nested(states[1:], part) for state, part in zip(states[0], numbers, strict=True)
+    }

@@ -3,9 +3,11 @@
 import hashlib
 import logging
 import sys
+import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache, update_wrapper
+from functools import cache, partial, update_wrapper
 from pathlib import Path
 from types import FunctionType
 from typing import Any, Generic, ParamSpec, TypeVar, cast, get_type_hints
@@ -31,7 +33,10 @@ class Kernel(Generic[P, R]):
     def compiled(self) -> Callable[P, R]:
         """The same function as machine code, which runs without the GIL."""
         assert self.is_entry
-        return cast(Callable[P, R], self._compiled_once())
+        machine_code = self._compiled_once()
+        return (
+            partial(_off_the_main_thread, machine_code) if self._options["_nrt"] else machine_code
+        )
 
     @property
     def _numba_type_(self) -> Any:
@@ -79,6 +84,17 @@ class Kernel(Generic[P, R]):
             elif getattr(used, "__module__", "").startswith("sepset."):
                 files.add(Path(str(sys.modules[used.__module__].__file__)))
         return files
+
+
+def _off_the_main_thread(machine_code: Callable[..., R], *args: object) -> R:
+    """Numba runs Python to build a returned tuple, and crashes if Ctrl-C strikes just then."""
+    if threading.current_thread() is not threading.main_thread():
+        return machine_code(*args)
+    pool = ThreadPoolExecutor(1)
+    try:
+        return pool.submit(machine_code, *args).result()
+    finally:
+        pool.shutdown(wait=False)
 
 
 def from_python(marked: Kernel[P, R]) -> Kernel[P, R]:

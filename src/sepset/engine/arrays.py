@@ -1,38 +1,51 @@
-"""Running a schedule with NumPy, for questions too small to be worth loading Numba.
+"""Running a schedule with NumPy: for small questions, and for those that walk through its tensors.
 
-An observed variable keeps its axis, cut down to length 1, so one plan serves any evidence. Nothing
-is scaled: if the processor signals an underflow, the whole question is redone in logarithms.
+An observed variable may keep its axis, cut down to length 1, so one plan serves any evidence.
+Nothing is scaled: if the processor signals an underflow, the work is redone in logarithms.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
 from math import inf
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from sepset.compiling import NONE, Floats
 from sepset.engine.factors import Scope
-from sepset.engine.planning.elimination import Problem
-from sepset.engine.planning.schedule import schedule
+from sepset.engine.planning.elimination import Elimination, Problem
+from sepset.engine.planning.schedule import Schedule, schedule
 from sepset.engine.planning.search import FIRST_TRY, search
 from sepset.engine.planning.sets import pack, unpack
 
 Index = tuple[slice | int | None, ...]
+T = TypeVar("T")
 
 
-class _Semiring(NamedTuple):
+class Semiring(NamedTuple):
     one: float
     times: Callable[..., Any]
     total: Callable[..., Any]
     inverse: Callable[..., Any]
+    enter: Callable[[Floats], Floats]  # from probabilities
+    leave: Callable[[Floats], Floats]
+    log: Callable[[Floats], Floats]
 
 
-_PLAIN = _Semiring(1.0, np.multiply, np.add.reduce, np.reciprocal)
-_LOGS = _Semiring(0.0, np.add, np.logaddexp.reduce, np.negative)
+PLAIN = Semiring(1.0, np.multiply, np.add.reduce, np.reciprocal, np.asarray, np.asarray, np.log)
+LOGS = Semiring(0.0, np.add, np.logaddexp.reduce, np.negative, np.log, np.exp, np.asarray)
 
 
-class _Operand(NamedTuple):
+def without_underflow(work: Callable[[Semiring], T]) -> T:
+    try:
+        with np.errstate(all="raise", divide="ignore"):
+            return work(PLAIN)
+    except FloatingPointError:
+        with np.errstate(divide="ignore", under="ignore"):
+            return work(LOGS)
+
+
+class Operand(NamedTuple):
     """How a tensor meets the other two of its step."""
 
     tensor: int
@@ -40,88 +53,116 @@ class _Operand(NamedTuple):
     lacking: tuple[int, ...]  # their positions
 
 
-class ArrayPlan:
-    """A schedule with its broadcasting worked out. Variables of size 1 are cut out."""
+class Step(NamedTuple):
+    out: Operand
+    left: Operand
+    right: Operand
+    variables: Scope  # along the axes of the product
 
-    def __init__(self, sizes: Sequence[int], scopes: Sequence[Scope]) -> None:
-        problem = Problem(np.array(sizes, np.int64), np.zeros(len(sizes), np.int64), pack(scopes))
-        self.elimination = search(problem, FIRST_TRY)
-        plan = self.schedule = schedule(problem, self.elimination)
-        self.terms = float(plan.terms.sum()) if self.elimination.total < inf else inf
+
+class ArrayPlan:
+    """A schedule with its broadcasting worked out."""
+
+    def __init__(self, elimination: Elimination, plan: Schedule, scopes: Sequence[Scope]) -> None:
+        self.elimination, self._unit = elimination, plan.unit
+        self.terms = float(plan.terms.sum()) if elimination.total < inf else inf
         self.peak_bytes = 8 * (2 * plan.entries[: plan.root + 1].sum() + 2 * plan.terms.max())
-        axes, axis = unpack(plan.axes), plan.axis.tolist()
+        axes, axis, variable = unpack(plan.axes), plan.axis.tolist(), plan.variable.tolist()
         # A leaf's cut-out variables go first, where indexing removes them.
         self._orders = [sorted(range(len(s)), key=[axis[v] for v in s].__getitem__) for s in scopes]
         self._cuts = [(0,) * (len(s) - len(axes[leaf])) for leaf, s in enumerate(scopes)]
-        self._steps: list[tuple[_Operand, ...]] = []
+        self.steps: list[Step] = []
         self._consumer = {}
         for step in range(plan.unit + 1, plan.root + 1):
             left, right = int(plan.left[step]), int(plan.right[step])
             union = sorted({*axes[left], *axes[right]})
-            self._steps.append(tuple(_operand(t, axes[t], union) for t in (step, left, right)))
+            out, a, b = (_operand(tensor, axes[tensor], union) for tensor in (step, left, right))
+            self.steps.append(Step(out, a, b, tuple(variable[place] for place in union)))
             self._consumer[left] = self._consumer[right] = step
         self._readers = {
             v: (reader, tuple(i for i, other in enumerate(axes[reader]) if other != axis[v]))
-            for v, reader in zip(plan.variable.tolist(), plan.reader.tolist(), strict=True)
+            for v, reader in zip(variable, plan.reader.tolist(), strict=True)
         }
 
-    def propagate(
-        self, tables: Sequence[Floats], variables: Sequence[int], leaves: Sequence[int]
-    ) -> tuple[float, list[Floats]]:
-        """ln of the total, and posteriors: of `variables`, then over the scopes of `leaves`."""
-        tensors = [
-            table.transpose(order)[cut]
-            for table, order, cut in zip(tables, self._orders, self._cuts, strict=True)
+    def forward(
+        self, ring: Semiring, tables: Sequence[Floats], maximised: Collection[int] = ()
+    ) -> list[Floats]:
+        """Every tensor, the total last. `tables` are already in the ring."""
+        leaves = zip(tables, self._orders, self._cuts, strict=True)
+        values = [
+            *(table.transpose(order)[cut] for table, order, cut in leaves),
+            np.array(ring.one),
         ]
-        try:
-            with np.errstate(all="raise", divide="ignore"):
-                total, weights = self._run(_PLAIN, tensors, variables, leaves)
-                total = np.log(total)
-        except FloatingPointError:
-            with np.errstate(divide="ignore", under="ignore"):
-                total, weights = self._run(_LOGS, [*map(np.log, tensors)], variables, leaves)
-                weights = [np.exp(each) for each in weights]
-        for place, leaf in enumerate(leaves if weights else (), len(variables)):
-            stored = weights[place].reshape([tables[leaf].shape[i] for i in self._orders[leaf]])
-            weights[place] = stored.transpose(np.argsort(self._orders[leaf]))
-        return float(total), [each / each.sum() for each in weights]
+        for out, left, right, variables in self.steps:
+            product = ring.times(values[left.tensor][left.widen], values[right.tensor][right.widen])
+            if out.lacking:
+                total = np.maximum.reduce if variables[out.lacking[0]] in maximised else ring.total
+                product = total(product, out.lacking)
+            values.append(product)
+        return values
 
-    def _run(
-        self, ring: _Semiring, leaves: list[Floats], variables: Sequence[int], joints: Sequence[int]
-    ) -> tuple[float, list[Floats]]:
-        times, total = ring.times, ring.total
-        values = [*leaves, np.array(ring.one)]
-        for out, left, right in self._steps:
-            product = times(values[left.tensor][left.widen], values[right.tensor][right.widen])
-            values.append(total(product, out.lacking) if out.lacking else product)
-        if values[-1] == (0.0 if ring is _PLAIN else -inf):
-            return float(values[-1]), []
-        unit = (self.schedule.unit, ())  # the marginal of a variable that was cut out
-        reads = [self._readers.get(v, unit) for v in variables] + [(leaf, ()) for leaf in joints]
-        derived = self._on_the_way_to([tensor for tensor, _ in reads])
-        derivatives = {len(values) - 1: ring.inverse(values[-1]), unit[0]: values[unit[0]]}
-        for out, left, right in reversed(self._steps):
+    def backward(
+        self, ring: Semiring, values: list[Floats], seed: float, tensors: Sequence[int]
+    ) -> dict[int, Floats]:
+        """`seed` times the derivative of the total by each of `tensors`."""
+        derived = self._on_the_way_to(tensors)
+        derivatives = {len(values) - 1: np.array(seed), self._unit: values[self._unit]}
+        for out, left, right, _ in reversed(self.steps):
             for operand, other in ((left, right), (right, left)):
                 if operand.tensor in derived:
                     above = derivatives[out.tensor][out.widen]
-                    product = times(above, values[other.tensor][other.widen])
+                    product = ring.times(above, values[other.tensor][other.widen])
                     lacking = operand.lacking
-                    derivatives[operand.tensor] = total(product, lacking) if lacking else product
-        weights = [total(times(values[t], derivatives[t]), others) for t, others in reads]
-        return float(values[-1]), weights
+                    derivatives[operand.tensor] = (
+                        ring.total(product, lacking) if lacking else product
+                    )
+        return derivatives
 
-    def _on_the_way_to(self, tensors: list[int]) -> set[int]:
-        marked = {NONE, self.schedule.unit}
+    def posteriors(
+        self, tables: Sequence[Floats], variables: Sequence[int], leaves: Sequence[int]
+    ) -> tuple[float, list[Floats]]:
+        """ln of the total, and posteriors: of `variables`, then over the scopes of `leaves`."""
+        cut_out = (self._unit, ())
+        reads = [self._readers.get(v, cut_out) for v in variables] + [(leaf, ()) for leaf in leaves]
+
+        def work(ring: Semiring) -> tuple[float, list[Floats]]:
+            values = self.forward(ring, [*map(ring.enter, tables)])
+            log_total = float(ring.log(values[-1]))
+            if log_total == -inf:
+                return log_total, []
+            below = self.backward(ring, values, ring.inverse(values[-1]), [t for t, _ in reads])
+            weights = (ring.total(ring.times(values[t], below[t]), others) for t, others in reads)
+            return log_total, [*map(ring.leave, weights)]
+
+        log_total, weights = without_underflow(work)
+        for place, leaf in enumerate(leaves if weights else (), len(variables)):
+            weights[place] = self.as_table(leaf, weights[place], tables[leaf].shape)
+        return log_total, [each / each.sum() for each in weights]
+
+    def as_table(self, leaf: int, tensor: Floats, shape: Sequence[int]) -> Floats:
+        """A tensor over a leaf's axes, laid out as that leaf's table was."""
+        stored = np.broadcast_to(tensor, [shape[place] for place in self._orders[leaf]])
+        return stored.transpose(np.argsort(self._orders[leaf]))
+
+    def _on_the_way_to(self, tensors: Sequence[int]) -> set[int]:
+        marked = {NONE, self._unit}
         for tensor in tensors:
             while tensor not in marked:
                 marked.add(tensor)
                 tensor = self._consumer.get(tensor, NONE)
-        return marked - {self.schedule.unit}
+        return marked - {self._unit}
 
 
-def _operand(tensor: int, axes: list[int], union: list[int]) -> _Operand:
+def _operand(tensor: int, axes: list[int], union: list[int]) -> Operand:
     widen = tuple(slice(None) if axis in axes else None for axis in union)
-    return _Operand(tensor, widen, tuple(i for i, part in enumerate(widen) if part is None))
+    return Operand(tensor, widen, tuple(i for i, part in enumerate(widen) if part is None))
 
 
-array_plan = lru_cache(maxsize=256)(ArrayPlan)
+@lru_cache(maxsize=256)
+def interpreted_plan(sizes: Scope, scopes: tuple[Scope, ...], last: Scope = ()) -> ArrayPlan:
+    """A plan made without Numba. Variables of size 1 are cut out, and `last` go last."""
+    stage = np.zeros(len(sizes), np.int64)
+    stage[list(last)] = 1
+    problem = Problem(np.array(sizes, np.int64), stage, pack(scopes))
+    elimination = search(problem, FIRST_TRY)
+    return ArrayPlan(elimination, schedule(problem, elimination), scopes)

@@ -4,7 +4,6 @@ The choice rests on shapes and counts, never on a clock or on what is cached, so
 always takes the same path and gives the same bits.
 """
 
-from collections.abc import Callable
 from math import inf
 
 import numpy as np
@@ -13,8 +12,9 @@ from sepset.compiling import Ints
 from sepset.engine.factors import Factors, Wanted
 from sepset.engine.lanes.runner import MAX_ENTRIES, LaneRunner, Shape, shape_of
 from sepset.engine.planning.search import FIRST_TRY, THOROUGH, search_work
+from sepset.engine.rows.limits import cutset
 from sepset.engine.rows.row_plan import Task
-from sepset.engine.rows.runner import RowRunner, plan_that_fits, row_codes, task_for
+from sepset.engine.rows.runner import Report, RowRunner, best_affordable, row_codes, task_for
 from sepset.engine.sheets import Cases, Scores
 from sepset.errors import TooLarge, in_bytes
 from sepset.resources import Resources
@@ -26,7 +26,7 @@ _SAMPLE_ROWS = 6
 # Nanoseconds of one core, measured on the standard networks. Only their ratios matter.
 _ROW_PER_MEMBER, _ROW_PER_TERM = 500.0, 2.5
 _LANE_PER_TERM_IN_CACHE, _LANE_PER_TERM_IN_MEMORY = 0.2, 0.4
-_SEARCH_PER_ENTRY, _SURVEY_PER_ENTRY = 4.0, 15.0  # see `search_work` for the first one's unit
+_SEARCH_PER_ENTRY, _SURVEY_PER_ENTRY = 4.0, 20.0  # see `search_work` for the first one's unit
 
 _CACHE_BYTES = 2**24
 _LEAST_LIVE_SHARE = 0.05  # the fewest live terms for each entry that one may hope for
@@ -58,15 +58,19 @@ class Batch:
         self._lanes = LaneRunner(shape, factors, wanted, resources) if shape else None
         self.regime = SHARED_TREE if shape else PER_ROW
 
-    def score(self, cases: Cases, scores: Scores, report: Callable[[int], object]) -> None:
+    def score(self, cases: Cases, scores: Scores, report: Report) -> None:
         (self._lanes or self._rows).score(cases, scores, report)
-        self._rows.redo_in_logs(cases, scores)
+        self._rows.finish(cases, scores)
 
 
 def _row_time(factors: Factors, task: Task, sample: Cases, resources: Resources) -> float:
     rows = range(0, sample.n_rows, -(-sample.n_rows // _SAMPLE_ROWS))
     codes = [row_codes(sample, row, len(factors.sizes)) for row in rows]
-    terms = [plan_that_fits(factors, task, each, resources).terms for each in codes]
+    terms = []
+    for each in codes:
+        _, plan = best_affordable(factors, task, each, resources)
+        cutset(factors, plan, resources)  # refuses a hopeless table before all its rows are planned
+        terms.append(plan.terms)
     return _ROW_PER_MEMBER * len(task.packed.scopes.members) + _ROW_PER_TERM * float(np.mean(terms))
 
 
@@ -87,18 +91,18 @@ def _faster_tree(
     n_members = len(factors.packed.scopes.members)
     if _SEARCH_PER_ENTRY * search_work(n_members, entries, THOROUGH) < spare_time:
         shape = shape_of(factors, columns, wanted, THOROUGH)
-    if not resources.allows(_least_bytes(shape, resources)):
+    if not resources.allows(_least_bytes(shape, resources)) or shape.tree.terms > resources.work:
         return None
     in_cache = shape.thread_bytes <= _CACHE_BYTES
     per_term = _LANE_PER_TERM_IN_CACHE if in_cache else _LANE_PER_TERM_IN_MEMORY
-    return shape if per_term * (shape.survey.n_terms + shape.survey.n_sums) < row_time else None
+    return shape if per_term * (shape.size.n_terms + shape.size.n_sums) < row_time else None
 
 
 def _least_bytes(shape: Shape, resources: Resources) -> float:
     """The memory for a circuit on one thread, as far as it can be known within the limit."""
     if not resources.allows(shape.survey_bytes):
         return shape.survey_bytes
-    return shape.circuit_bytes + shape.thread_bytes if shape.survey.n_varying < MAX_ENTRIES else inf
+    return shape.circuit_bytes + shape.thread_bytes if shape.size.n_varying < MAX_ENTRIES else inf
 
 
 def _insist(shape: Shape, resources: Resources) -> None:

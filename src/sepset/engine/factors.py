@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from sepset.compiling import NONE, Floats, Ints
 from sepset.engine.domains import supports_of
 from sepset.engine.planning.sets import Sets, pack
+from sepset.engine.ties import ranking_logs
 
 Scope = tuple[int, ...]
 
@@ -45,7 +47,9 @@ class Factors:
     @cached_property
     def supports(self) -> Sets:
         """Where the network's own tables are positive; see `domains`."""
-        return self._network.supports if self._network else supports_of(self.tables)
+        return (
+            self._network.supports if self._network else supports_of(self.tables[: len(self.sizes)])
+        )
 
     @cached_property
     def packed(self) -> Packed:
@@ -63,6 +67,30 @@ class Factors:
         with np.errstate(divide="ignore"):
             return self.packed._replace(values=np.log(self.packed.values))
 
+    @cached_property
+    def _strides(self) -> Ints:
+        """By place in each scope."""
+        shapes = (table.shape for table in self.tables)
+        return np.array(
+            [prod(shape[i + 1 :]) for shape in shapes for i in range(len(shape))], np.int64
+        )
+
+    def logs_at(self, states: Sequence[int]) -> Floats:
+        """The logarithm of each factor when every variable is in its given state."""
+        _, scopes, start, _, logs = self.packed_logs
+        steps = np.array(states, np.int64)[scopes.members] * self._strides
+        return np.asarray(logs[start[:-1] + np.add.reduceat(steps, scopes.start[:-1])])
+
+    @cached_property
+    def ranks(self) -> list[Floats]:
+        """The logarithms by which explanations are ranked; see `ties`."""
+        n = len(self.sizes)
+        return [ranking_logs(table, f if f < n else None) for f, table in enumerate(self.tables)]
+
+    @cached_property
+    def packed_ranks(self) -> Packed:
+        return self.packed._replace(values=np.concatenate([np.empty(0), *self.ranks], axis=None))
+
 
 class Wanted(NamedTuple):
     """Which posteriors to compute, and the slot in a row's output at which each begins."""
@@ -70,6 +98,7 @@ class Wanted(NamedTuple):
     variable_slot: Ints  # NONE where it is not wanted
     factor_slot: Ints  # the joint over a factor's variables, laid out as its table is
     n_slots: int
+    best_states: bool = False  # the best explanation instead: slot `v` gets the state of `v`
 
 
 def wanting(factors: Factors, variables: Sequence[int] = (), joints: Sequence[int] = ()) -> Wanted:
@@ -81,3 +110,8 @@ def wanting(factors: Factors, variables: Sequence[int] = (), joints: Sequence[in
     variable_slot[list(variables)] = starts[: len(variables)]
     factor_slot[list(joints)] = starts[len(variables) : -1]
     return Wanted(variable_slot, factor_slot, int(starts[-1]))
+
+
+def wanting_best_states(factors: Factors) -> Wanted:
+    n = len(factors.sizes)
+    return Wanted(np.arange(n), np.full(len(factors.scopes), NONE), n, best_states=True)

@@ -49,7 +49,7 @@ def for_posteriors(
     targets = list(targets)
     findings = evidence_factors(factors, observed)
     ancestral = with_ancestors(factors, [*targets, *findings])
-    connected = _connected(factors, ancestral, observed, targets)
+    connected = connected_to(factors, ancestral, observed, targets)
 
     def has_zero(factor: int) -> bool:
         return not under_evidence(factors, factor, observed).all()
@@ -58,7 +58,7 @@ def for_posteriors(
     return connected | set(filter(has_zero, suspects - connected))
 
 
-def _connected(
+def connected_to(
     factors: Factors, among: set[int], observed: Collection[int], seeds: list[int]
 ) -> set[int]:
     holders = defaultdict(list)

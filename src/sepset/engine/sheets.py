@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from sepset.compiling import Codes, Floats, Ints
 
 
@@ -19,3 +21,8 @@ class Scores(NamedTuple):
     log_evidence: Floats
     slots: Floats
     stride: int
+
+
+def one_case(codes: Ints) -> Cases:
+    """From each variable's state, or NONE."""
+    return Cases(np.arange(len(codes)), codes.astype(np.int32), 1)

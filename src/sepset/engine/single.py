@@ -10,13 +10,15 @@ import numpy as np
 
 from sepset.compiling import NONE, Floats, Ints
 from sepset.engine import relevance
-from sepset.engine.arrays import ArrayPlan, array_plan
+from sepset.engine.arrays import ArrayPlan, interpreted_plan
 from sepset.engine.factors import Factors, wanting
 from sepset.engine.planning.elimination import Elimination
 from sepset.engine.planning.search import THOROUGH
+from sepset.engine.planning.sets import pack
+from sepset.engine.rows.limits import overhead_bytes, too_much_memory, too_much_work
 from sepset.engine.rows.row_plan import Task, plan_row
-from sepset.engine.rows.runner import RowRunner, overhead_bytes, task_for
-from sepset.engine.sheets import Cases, Scores
+from sepset.engine.rows.runner import Report, RowRunner, best_affordable, task_for
+from sepset.engine.sheets import Scores, one_case
 from sepset.resources import Resources
 
 # Within these limits the interpreter plans, and NumPy answers, sooner than Numba could be loaded.
@@ -39,6 +41,7 @@ class Question:
     variables: Sequence[int] = ()
     joints: Sequence[int] = ()
     needs_total: bool = True
+    last: tuple[int, ...] = ()  # variables to eliminate after all others
 
     @cached_property
     def relevant(self) -> list[int]:
@@ -68,18 +71,74 @@ class Cost(NamedTuple):
     peak_bytes: float
 
 
-def answer(question: Question, resources: Resources) -> Answer:
+class Laid(NamedTuple):
+    """A question laid out for NumPy. A variable in `states` keeps only those along its axes."""
+
+    plan: ArrayPlan
+    leaves: Sequence[int]
+    states: Mapping[int, Sequence[int]]
+    tables: list[Floats]
+
+
+def answer(question: Question, resources: Resources, report: Report = lambda done: None) -> Answer:
+    if small := small_plan(question, resources):
+        return _with_numpy(question, *small)
+    return _with_kernels(question, resources, report)
+
+
+def small_plan(question: Question, resources: Resources) -> tuple[ArrayPlan, Sequence[int]] | None:
+    """A plan and its leaves, if the question is small enough to do without Numba."""
     factors = question.factors
-    if sum(map(len, factors.scopes)) <= _SMALL_NETWORK_MEMBERS:
-        # One cached plan for every question is quicker here than pruning and planning again.
-        plan = array_plan(factors.sizes, factors.scopes)
-        if plan.terms <= _SMALL_TERMS and resources.allows(plan.peak_bytes):
-            return _with_numpy(question, plan, range(len(factors.scopes)))
+
+    def is_small(plan: ArrayPlan) -> bool:
+        return plan.terms <= min(_SMALL_TERMS, resources.work) and resources.allows(plan.peak_bytes)
+
+    # One cached plan for every question is quicker here than pruning and planning again.
+    if sum(map(len, factors.scopes)) <= _SMALL_NETWORK_MEMBERS and is_small(
+        whole := interpreted_plan(factors.sizes, factors.scopes, question.last)
+    ):
+        return whole, range(len(factors.scopes))
     if len(_unknowns(question)) <= _SMALL_PART_SHARE * len(factors.sizes):
         part = _interpreted_plan(question)
-        if part and part.terms <= _SMALL_TERMS and resources.allows(part.peak_bytes):
-            return _with_numpy(question, part, question.relevant)
-    return _with_kernels(question, resources)
+        if part and is_small(part):
+            return part, question.relevant
+    return None
+
+
+def lay_out(
+    question: Question, numbers: Sequence[Floats], resources: Resources, narrow: bool
+) -> Laid | None:
+    """Prepare to keep every tensor, however large the question. None means that it is impossible.
+
+    `numbers` stand in for the factors' tables. `narrow` lets states that cannot occur be dropped.
+    """
+    factors = question.factors
+    states = {v: [state] for v, state in question.observed.items()}
+    if small := small_plan(question, resources):
+        plan, leaves = small
+    else:
+        task = task_of(question)
+        if not narrow:
+            task = task._replace(supports=pack([()] * len(factors.sizes)))
+        _, row = best_affordable(factors, task, question.codes, resources)
+        if not row.needed:
+            return None
+        leaves = row.factor.tolist()
+        plan = ArrayPlan(row.elimination, row.schedule, [factors.scopes[f] for f in leaves])
+        if plan.terms > resources.work:
+            raise too_much_work(plan.terms, plan.peak_bytes, resources)
+        if not resources.allows(plan.peak_bytes):
+            raise too_much_memory(plan.peak_bytes, resources)
+        start, size, possible = row.domains
+        for v in np.flatnonzero(size < factors.sizes).tolist():
+            states[v] = possible[start[v] :][: size[v]].tolist()
+    tables = []
+    for factor in leaves:
+        table = numbers[factor]
+        for axis, v in enumerate(factors.scopes[factor]):
+            table = table.take(states[v], axis) if v in states else table
+        tables.append(table)
+    return Laid(plan, leaves, states, tables)
 
 
 def cost(question: Question) -> Cost:
@@ -88,7 +147,7 @@ def cost(question: Question) -> Cost:
     small = _interpreted_plan(question)
     if small and small.elimination.total <= _PLAINLY_CHEAP_ENTRIES:
         return Cost(small.elimination, small.terms, small.peak_bytes + overhead)
-    plan = plan_row.compiled(_task(question)._replace(effort=THOROUGH), question.codes)
+    plan = plan_row.compiled(task_of(question)._replace(effort=THOROUGH), question.codes)
     return Cost(plan.elimination, plan.terms, 8 * plan.needed + overhead)
 
 
@@ -103,14 +162,15 @@ def _interpreted_plan(question: Question) -> ArrayPlan | None:
     few_unknowns = len(unknowns) <= _SMALL_PART_VARIABLES and len(scopes) <= _SMALL_PART_FACTORS
     if not few_unknowns and sum(map(len, scopes)) > _SMALL_NETWORK_MEMBERS:
         return None
-    return array_plan(tuple(n if v in unknowns else 1 for v, n in enumerate(factors.sizes)), scopes)
+    sizes = tuple(n if v in unknowns else 1 for v, n in enumerate(factors.sizes))
+    return interpreted_plan(sizes, scopes, question.last)
 
 
 def _with_numpy(question: Question, plan: ArrayPlan, leaves: Sequence[int]) -> Answer:
     factors, observed = question.factors, question.observed
     tables = [relevance.under_evidence(factors, factor, observed) for factor in leaves]
     joint_leaves = [leaves.index(factor) for factor in question.joints]
-    log_total, parts = plan.propagate(tables, question.variables, joint_leaves)
+    log_total, parts = plan.posteriors(tables, question.variables, joint_leaves)
     scopes = [(v,) for v in question.variables] + [factors.scopes[f] for f in question.joints]
     posteriors = []
     for scope, part in zip(scopes, parts, strict=False):
@@ -119,20 +179,19 @@ def _with_numpy(question: Question, plan: ArrayPlan, leaves: Sequence[int]) -> A
     return Answer(log_total, posteriors)
 
 
-def _task(question: Question) -> Task:
+def task_of(question: Question) -> Task:
     active = np.zeros(len(question.factors.scopes), np.int64)
     active[question.relevant] = 1
     wanted = wanting(question.factors, question.variables, question.joints)
-    return task_for(question.factors, wanted, active)
+    task = task_for(question.factors, wanted, active)
+    task.stage[list(question.last)] = 1
+    return task
 
 
-def _with_kernels(question: Question, resources: Resources) -> Answer:
-    factors, task = question.factors, _task(question)
-    case = Cases(np.arange(len(factors.sizes)), question.codes.astype(np.int32), 1)
+def _with_kernels(question: Question, resources: Resources, report: Report) -> Answer:
+    factors, task = question.factors, task_of(question)
     scores = Scores(np.empty(1), np.empty(task.wanted.n_slots), 1)
-    runner = RowRunner(factors, task, resources)
-    runner.score(case, scores, lambda done: None)
-    runner.redo_in_logs(case, scores)
+    RowRunner(factors, task, resources).score(one_case(question.codes), scores, report)
     if scores.log_evidence[0] == -inf:
         return Answer(-inf, [])
     slots, posteriors = scores.slots, []

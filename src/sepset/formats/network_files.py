@@ -42,6 +42,8 @@ def write(net: Network, path: PathLike) -> None:
     >>> ss.read("flu.bif") == ss.example("flu")
     True
     """
+    if not isinstance(net, Network):
+        raise InvalidArgument(f"write takes a Network and then a path, not a {type(net).__name__}.")
     form = _format_of(path, InvalidArgument)
     with replacing(path) as file:
         file.write("".join(form.render(net)).encode())

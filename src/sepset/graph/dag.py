@@ -92,7 +92,7 @@ class DAG:
         return len(self._nodes)
 
     def __contains__(self, name: object) -> bool:
-        return name in self._parents
+        return self._labels.find(name) is not None
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, DAG):

@@ -1,8 +1,9 @@
 """A probability distribution with its labels."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import islice, product
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from sepset.compiling import Floats
 from sepset.errors import UnknownName, counted, listing
@@ -21,6 +22,10 @@ _SHOWN = 24
 class Distribution:
     """The joint distribution of one variable or several, indexed by their states.
 
+    `method` says how it was found. A sampler's answer has `standard_errors`, shaped like
+    `probabilities`, and an `effective_sample_size`; loopy propagation's says if it `converged`.
+    What does not apply is None.
+
     >>> import sepset as ss
     >>> d = ss.query(ss.example("flu"), ["Flu", "Allergy"])
     >>> round(d["yes", "no"], 3), d.probabilities.shape
@@ -32,9 +37,33 @@ class Distribution:
     Flu=no, Allergy=no    0.76
     """
 
-    def __init__(self, nodes: Sequence[Node], probabilities: Floats) -> None:
+    def __init__(
+        self,
+        nodes: Sequence[Node],
+        probabilities: Floats,
+        method: str = "exact",
+        standard_errors: Floats | None = None,
+        effective_sample_size: float | None = None,
+        converged: bool | None = None,
+    ) -> None:
         self._nodes, self._probabilities = nodes, probabilities
         probabilities.flags.writeable = False
+        self.method, self.standard_errors = method, standard_errors
+        self.effective_sample_size, self.converged = effective_sample_size, converged
+
+    @property
+    def approximate(self) -> bool:
+        """Whether an approximate method was asked for."""
+        return self.method != "exact"
+
+    @property
+    def caveat(self) -> str:
+        """In words, how an approximate answer was found; empty for an exact one."""
+        if self.effective_sample_size is not None:
+            size = f"{self.effective_sample_size:,.0f}"
+            return f"Approximate, by {self.method}, with an effective sample size of {size}."
+        outcome = "converged" if self.converged else "did not converge"
+        return f"Approximate, by loopy belief propagation, which {outcome}." * self.approximate
 
     @property
     def variables(self) -> tuple[str, ...]:
@@ -74,14 +103,17 @@ class Distribution:
         return self._probabilities.size
 
     def to_frame(self) -> "pl.DataFrame":
-        """A Polars frame: a column for each variable, and `probability`."""
+        """A Polars frame: a column for each variable, `probability`, and any `standard_error`."""
         import polars as pl
 
-        heading = "probability"
-        while heading in self.variables:
-            heading += "_"
         frame = pl.DataFrame(list(product(*self.states)), list(self.variables), orient="row")
-        return frame.with_columns(pl.Series(heading, self._probabilities.ravel()))
+        columns = {"probability": self._probabilities, "standard_error": self.standard_errors}
+        for heading, numbers in columns.items():
+            while heading in self.variables:
+                heading += "_"
+            if numbers is not None:
+                frame = frame.with_columns(pl.Series(heading, numbers.ravel()))
+        return frame
 
     def __repr__(self) -> str:
         keys = [
@@ -93,16 +125,28 @@ class Distribution:
             f"{key:{width}}  {p:.6g}"
             for key, p in zip(keys, self._probabilities.flat, strict=False)
         ]
-        hidden = len(self) - len(lines)
-        return "\n".join(lines + [f"and {counted(hidden, 'more row')}"] * (hidden > 0))
+        if self.standard_errors is not None:
+            lines = [
+                f"{a} ± {b:.2g}" for a, b in zip(lines, self.standard_errors.flat, strict=False)
+            ]
+        if hidden := len(self) - len(lines):
+            lines.append(f"and {counted(hidden, 'more row')}")
+        return "\n".join([*lines, self.caveat]).rstrip()
 
 
 class ByVariable(dict[str, T]):
     """A dict whose keys match as variables' names do everywhere else."""
 
+    @cached_property
+    def _labels(self) -> Labels:
+        return Labels(self)
+
     def __missing__(self, name: str) -> T:
-        return matching(self, name)
+        self._labels.index(name, "variable of this result")
+        return self[self._labels.candidates(name)[0]]
 
+    def __contains__(self, name: object) -> bool:
+        return self._labels.find(name) is not None
 
-def matching(results: Mapping[str, T], name: str) -> T:
-    return results[list(results)[Labels(results).index(name, "variable of this result")]]
+    def get(self, name: str, default: Any = None, /) -> Any:
+        return default if self._labels.find(name) is None else self[name]

@@ -7,6 +7,7 @@ import numpy as np
 from sepset.engine.factors import Factors
 from sepset.engine.single import Question
 from sepset.errors import InvalidArgument, TooLarge, in_bytes
+from sepset.inference.noisy_forms import Factor, chain, is_wide, upper_bound
 from sepset.model.evidence import Evidence
 from sepset.model.network import Network
 from sepset.resources import Resources
@@ -15,14 +16,42 @@ Names = str | Iterable[str]
 
 
 class Numbering:
-    """Variables are numbered in topological order, so equal networks give equal bits."""
+    """Variables are numbered in topological order, so equal networks give equal bits.
 
-    def __init__(self, net: Network) -> None:
-        self.names = net.dag.topological_order
-        self.number = {name: number for number, name in enumerate(self.names)}
-        nodes = [net[name] for name in self.names]
-        scopes = [tuple(self.numbers([*node.parents, node.name])) for node in nodes]
-        self.factors = Factors(scopes, [node.table for node in nodes], len(nodes))
+    A noisy node whose dense table would have more than `max_dense` entries is written in another
+    form: a chain of helper variables or, with `bounded`, an upper bound. See `noisy_forms`.
+    """
+
+    def __init__(self, net: Network, max_dense: int = 0, bounded: bool = False) -> None:
+        self.names: list[str] = []
+        self.number: dict[str, int] = {}
+        self.wide: dict[str, list[int]] = {}  # such a node's tables: the leak's, then each parent's
+        own: list[Factor] = []
+        further: list[Factor] = []
+        for name in net.dag.topological_order:
+            node, first = net[name], len(own)
+            parents = self.numbers(node.parents)
+            if not is_wide(node, max_dense):
+                own.append(((*parents, first), node.table))
+            elif bounded:
+                leak, *causes = upper_bound(node, parents, first)
+                self.wide[name] = [
+                    first,
+                    *range(len(net) + len(further), len(net) + len(further) + len(causes)),
+                ]
+                own.append(leak)
+                further += causes
+            else:
+                own += chain(node, parents, first)
+                self.wide[name] = [first, *range(first + 1, len(own), 2)]
+            self.names += [f"{name} (part {part + 1})" for part in range(len(own) - first - 1)] + [
+                name
+            ]
+            self.number[name] = len(own) - 1
+        every = own + further
+        self.factors = Factors(
+            [scope for scope, _ in every], [table for _, table in every], len(own)
+        )
 
     def numbers(self, names: Iterable[str]) -> list[int]:
         return [self.number[name] for name in names]
@@ -56,12 +85,15 @@ class Numbering:
         return Question(factors, base.observed, joints=[len(factors.scopes) - 1], needs_total=False)
 
 
-def numbering_of(net: Network) -> Numbering:
+def numbering_of(net: Network, max_dense: int = 0, bounded: bool = False) -> Numbering:
     if not isinstance(net, Network):
         raise InvalidArgument(
             f"Expected a Network, not {type(net).__name__}. Get one from read() or example()."
         )
-    return net._once(Numbering)
+    plain = net._once(Numbering)
+    return (
+        net._once(Numbering, max_dense, bounded) if plain.wide and (max_dense or bounded) else plain
+    )
 
 
 def target_names(net: Network, targets: Names | None) -> list[str]:

@@ -3,13 +3,17 @@
 from math import inf
 
 from sepset.compiling import Floats
+from sepset.engine.rows.runner import Report
 from sepset.engine.single import Question, answer
 from sepset.errors import InvalidArgument
+from sepset.inference.approximations import Method, approximate
 from sepset.inference.conflicts import impossible
 from sepset.inference.distribution import ByVariable, Distribution
 from sepset.inference.numbering import Names, numbering_of, target_names
 from sepset.model.evidence import Evidence, Given, Likelihood
 from sepset.model.network import Network
+from sepset.model.node import Node
+from sepset.progress import ProgressOption, reporting_share
 from sepset.resources import Resources
 
 
@@ -19,26 +23,37 @@ def query(
     given: Given | None = None,
     *,
     likelihood: Likelihood | None = None,
+    method: str = "exact",
+    samples: int = 100_000,
+    seed: int | None = 0,
+    threads: int | None = None,
     max_memory: int | None = None,
+    max_work: float | None = None,
+    progress: ProgressOption = False,
 ) -> Distribution:
-    """P(targets | evidence), exactly, with one axis for each target in the order given.
+    """P(targets | evidence), with one axis for each target in the order given.
 
     `given` maps variables to observed states. `likelihood` is soft evidence: it maps variables to
     a weight for each state, by which the joint is multiplied. Whatever cannot matter to the
     targets is pruned, but impossible evidence always raises `ImpossibleEvidence`.
+
+    `method` may ask for an approximation instead: "importance-sampling" or "likelihood-weighting",
+    which take `samples` and `seed`, or "loopy".
 
     >>> import sepset as ss
     >>> ss.query(ss.example("asia"), "lung", given={"xray": "yes", "dysp": "yes"})
     lung=yes  0.621253
     lung=no   0.378747
     """
-    numbering, resources = numbering_of(net), Resources(max_memory=max_memory)
+    numbering, resources = numbering_of(net), Resources(threads, max_memory, max_work)
     if targets is None or not (names := target_names(net, targets)):
         raise InvalidArgument("query needs at least one target. marginals() answers for them all.")
     evidence = Evidence.checked(net, given, likelihood)
     question = numbering.joint_question(evidence, names, resources)
-    [joint] = posteriors_or_raise(net, evidence, question, resources)
-    return Distribution([net[name] for name in names], joint)
+    about = [[net[name] for name in names]]
+    return _distributions(
+        net, evidence, question, about, Method(method, samples, seed), resources, progress
+    )[0]
 
 
 def marginals(
@@ -46,22 +61,30 @@ def marginals(
     given: Given | None = None,
     *,
     likelihood: Likelihood | None = None,
+    method: str = "exact",
+    samples: int = 100_000,
+    seed: int | None = 0,
+    threads: int | None = None,
     max_memory: int | None = None,
+    max_work: float | None = None,
+    progress: ProgressOption = False,
 ) -> dict[str, Distribution]:
     """Every variable's own posterior, from one propagation. An observed variable's is one-hot.
+
+    The options are those of `query`.
 
     >>> import sepset as ss
     >>> beliefs = ss.marginals(ss.example("burglary"), given={"Alarm": "yes"})
     >>> round(beliefs["Burglary"]["yes"], 4), beliefs["Alarm"]["yes"]
     (0.3736, 1.0)
     """
-    numbering, resources = numbering_of(net), Resources(max_memory=max_memory)
+    numbering, resources = numbering_of(net), Resources(threads, max_memory, max_work)
     evidence = Evidence.checked(net, given, likelihood)
-    found = posteriors_or_raise(net, evidence, numbering.question(evidence, net.names), resources)
-    return ByVariable(
-        (node.name, Distribution([node], each))
-        for node, each in zip(net.values(), found, strict=True)
+    question, about = numbering.question(evidence, net.names), [[node] for node in net.values()]
+    found = _distributions(
+        net, evidence, question, about, Method(method, samples, seed), resources, progress
     )
+    return ByVariable(zip(net, found, strict=True))
 
 
 def log_evidence(
@@ -70,6 +93,8 @@ def log_evidence(
     *,
     likelihood: Likelihood | None = None,
     max_memory: int | None = None,
+    max_work: float | None = None,
+    progress: ProgressOption = False,
 ) -> float:
     """ln P(given), or `-inf` if it is impossible. Soft evidence enters with its weights as given.
 
@@ -78,15 +103,40 @@ def log_evidence(
     >>> round(math.exp(ss.log_evidence(ss.example("burglary"), both_call)), 9)
     0.0020841
     """
-    numbering, resources = numbering_of(net), Resources(max_memory=max_memory)
+    numbering, resources = numbering_of(net), Resources(None, max_memory, max_work)
     evidence = Evidence.checked(net, given, likelihood)
-    return answer(numbering.question(evidence), resources).log_total if evidence.names else 0.0
+    with reporting_share(progress, "Summing") as report:
+        found = answer(numbering.question(evidence), resources, report)
+    return found.log_total if evidence.names else 0.0
+
+
+def _distributions(
+    net: Network,
+    evidence: Evidence,
+    question: Question,
+    about: list[list[Node]],
+    method: Method,
+    resources: Resources,
+    progress: ProgressOption,
+) -> list[Distribution]:
+    with reporting_share(progress, "Answering") as report:
+        if method.name != "exact":
+            return approximate(net, evidence, question, about, method, resources, report)
+        return [
+            *map(
+                Distribution, about, posteriors_or_raise(net, evidence, question, resources, report)
+            )
+        ]
 
 
 def posteriors_or_raise(
-    net: Network, evidence: Evidence, question: Question, resources: Resources
+    net: Network,
+    evidence: Evidence,
+    question: Question,
+    resources: Resources,
+    report: Report = lambda done: None,
 ) -> list[Floats]:
-    found = answer(question, resources)
+    found = answer(question, resources, report)
     if found.log_total == -inf:
         raise impossible(net, evidence, resources)
     return found.posteriors

@@ -1,26 +1,35 @@
 """The main job: exact posteriors for every row of a table with gaps."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
-from sepset.compiling import Codes, Floats, Ints
-from sepset.errors import DataError, TooLarge, counted, in_bytes
+from sepset.compiling import Floats, Ints
+from sepset.engine.factors import wanting
+from sepset.errors import counted
 from sepset.files import PathLike
-from sepset.inference.distribution import matching
-from sepset.inference.numbering import Names
-from sepset.inference.scoring import Scoring
-from sepset.model.evidence import Likelihood
+from sepset.inference.distribution import ByVariable
+from sepset.inference.numbering import Names, numbering_of, target_names
+from sepset.inference.table_pass import (
+    Answerer,
+    Answers,
+    TablePass,
+    Written,
+    check_not_overwritten,
+    check_result_fits,
+)
+from sepset.model.evidence import Evidence, Likelihood
 from sepset.model.network import Network
+from sepset.model.node import Node
 from sepset.progress import ProgressOption
-from sepset.resources import Resources, available_memory
+from sepset.resources import Resources
 from sepset.tables.coding import Unknown
-from sepset.tables.frames import Frame
-from sepset.tables.source import TableLike, columns_of
+from sepset.tables.frames import Frame, check_new_names
+from sepset.tables.source import TableLike
+
+_FATE = "Their probabilities are NaN, and their log_evidence is -inf."
 
 
 class Posteriors(Mapping[str, Floats]):
@@ -36,38 +45,32 @@ class Posteriors(Mapping[str, Floats]):
     """
 
     def __init__(
-        self,
-        scoring: Scoring,
-        slots: Floats,
-        log_evidence: Floats,
-        place: Codes | Ints | None,
-        others: Frame,
+        self, targets: list[Node], answers: Answers, others: Frame, method: str, with_evidence: bool
     ) -> None:
-        # Equal rows share a column of `slots`, and are spread out only when asked for.
-        self._states, self._slots, self._place, self._others = scoring.states, slots, place, others
-        starts = accumulate(map(len, self._states.values()), initial=0)
-        self._start = dict(zip(self._states, starts, strict=False))
-        self._arrays: dict[str, Floats] = {}
-        self.log_evidence: Floats = _read_only(
-            log_evidence if place is None else log_evidence[place]
+        # Equal rows share their answer, and are spread out only when asked for.
+        self._targets, self._answers, self._others = targets, answers, others
+        self._with_evidence = with_evidence
+        ends = accumulate(len(node.states) for node in targets)
+        self._slots = ByVariable(
+            (node.name, range(end - len(node.states), end))
+            for node, end in zip(targets, ends, strict=True)
         )
-        self.method: str = scoring.method
-        self.ignored_columns: tuple[str, ...] = tuple(others.names)
+        self._arrays: dict[range, Floats] = {}
+        self.log_evidence: Floats = _read_only(answers.spread(answers.log_evidence))
+        self.method = method
+        self.ignored_columns = tuple(others.names)
 
     def __getitem__(self, name: str) -> Floats:
-        if name not in self._states:
-            return self[matching({target: target for target in self._states}, name)]
-        if name not in self._arrays:
-            block = self._slots[self._start[name] :][: len(self._states[name])]
-            spread = block if self._place is None else block.take(self._place, axis=1)
-            self._arrays[name] = _read_only(spread.T)
-        return self._arrays[name]
+        if (slots := self._slots[name]) not in self._arrays:
+            block = self._answers.slots[slots.start : slots.stop]
+            self._arrays[slots] = _read_only(self._answers.spread(block).T)
+        return self._arrays[slots]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._states)
+        return iter(self._slots)
 
     def __len__(self) -> int:
-        return len(self._states)
+        return len(self._slots)
 
     def __eq__(self, other: object) -> bool:
         return self is other
@@ -76,26 +79,24 @@ class Posteriors(Mapping[str, Floats]):
         rows = counted(len(self.log_evidence), "row")
         return f"<Posteriors of {counted(len(self), 'variable')} for {rows}>"
 
-    def to_frame(self, *, log_evidence: bool = False) -> Any:
+    def to_frame(self) -> Any:
         """The input's other columns, then one column `name=state` for each state of each target.
 
         The frame is of the input's library (Polars for a file), and keeps a pandas index.
-        `log_evidence` adds a column of that name.
         """
-        names = [f"{name}={state}" for name, states in self._states.items() for state in states]
-        names += ["log_evidence"] * log_evidence
-        taken = Counter([*set(self._others.names), *names])
-        if clashes := [name for name, times in taken.items() if times > 1]:
-            raise DataError(
-                f"The output would have two columns named {clashes[0]!r}. "
-                "Rename or remove that column of the input."
-            )
+        return self._frame().native
+
+    def _frame(self) -> Frame:
+        names = [f"{node.name}={state}" for node in self._targets for state in node.states]
+        n_slots, (_, slots, place) = len(names), self._answers
+        names += ["log_evidence"] * self._with_evidence
+        check_new_names(self._others.names, names)
         numbers = np.empty((len(names), len(self.log_evidence)))
-        if self._place is None:
-            numbers[: len(self._slots)] = self._slots
+        if place is None:
+            numbers[:n_slots] = slots
         else:
-            self._slots.take(self._place, axis=1, out=numbers[: len(self._slots)], mode="clip")
-        numbers[len(self._slots) :] = self.log_evidence
+            slots.take(place, axis=1, out=numbers[:n_slots], mode="clip")
+        numbers[n_slots:] = self.log_evidence
         return self._others.beside(names, numbers)
 
 
@@ -104,76 +105,46 @@ def _read_only(array: Floats) -> Floats:
     return array
 
 
+@overload
+def posteriors(
+    net: Network,
+    cases: TableLike,
+    targets: Names | None = ...,
+    *,
+    output: None = ...,
+    log_evidence: bool = ...,
+    likelihood: Likelihood | None = ...,
+    unknown: Unknown = ...,
+    missing: Iterable[object] | str = ...,
+    method: str = ...,
+    threads: int | None = ...,
+    max_memory: int | None = ...,
+    max_work: float | None = ...,
+    progress: ProgressOption = ...,
+) -> Posteriors: ...
+@overload
+def posteriors(
+    net: Network,
+    cases: TableLike,
+    targets: Names | None = ...,
+    *,
+    output: PathLike,
+    log_evidence: bool = ...,
+    likelihood: Likelihood | None = ...,
+    unknown: Unknown = ...,
+    missing: Iterable[object] | str = ...,
+    method: str = ...,
+    threads: int | None = ...,
+    max_memory: int | None = ...,
+    max_work: float | None = ...,
+    progress: ProgressOption = ...,
+) -> Written: ...
 def posteriors(
     net: Network,
     cases: TableLike,
     targets: Names | None = None,
     *,
-    likelihood: Likelihood | None = None,
-    unknown: Unknown = "error",
-    missing: Iterable[object] | str = (),
-    method: str = "exact",
-    threads: int | None = None,
-    max_memory: int | None = None,
-    progress: ProgressOption = False,
-) -> Posteriors:
-    """The exact posterior of every target (by default every variable) in every row.
-
-    `cases` is a pandas, Polars or Arrow table, or the path of a CSV or Parquet file. Nulls, empty
-    cells, `?` and the labels in `missing` are gaps. A label that is no state is an error, or a gap
-    under `unknown="missing"`. `likelihood` is soft evidence for all rows. An impossible row gets
-    NaN and a `log_evidence` of `-inf`, and one warning counts such rows.
-
-    `method` may force one of the two exact regimes, "shared-tree" or "per-row".
-
-    >>> import polars as pl, sepset as ss
-    >>> cases = pl.DataFrame({"JohnCalls": ["yes", "yes"], "MaryCalls": ["yes", None]})
-    >>> ss.posteriors(ss.example("burglary"), cases)["Burglary"].round(3)
-    array([[0.284, 0.716],
-           [0.016, 0.984]])
-    """
-    resources = Resources(threads, max_memory)
-    scoring = Scoring(net, cases, targets, likelihood, method, unknown, missing, resources)
-    source, others = scoring.table.source, scoring.table.others
-    if (size := 8 * scoring.n_slots * source.max_rows) > available_memory():
-        raise TooLarge(
-            f"The result alone takes {in_bytes(size)}, more than is available. Name fewer targets, "
-            "or use write_posteriors, which streams to a file."
-        )
-    slots, used = np.empty((scoring.n_slots, source.max_rows)), 0
-    logs, places, kept = [], [], []
-    with scoring.running(progress, bytes_per_row=0) as chunks:
-        for chunk in chunks:
-            log_evidence, place = scoring.score(chunk, slots, used)
-            places.append(used + (np.arange(len(log_evidence)) if place is None else place))
-            logs.append(log_evidence)
-            kept.append(chunk.frame.select(others))
-            used += len(log_evidence)
-    place = np.concatenate(places) if used < scoring.n_rows else None
-    other_columns = columns_of(source, others, kept)
-    return Posteriors(scoring, slots[:, :used], np.concatenate(logs), place, other_columns)
-
-
-@dataclass(frozen=True)
-class Written:
-    """What `write_posteriors` did: rows written, those that were impossible, and the regime.
-
-    >>> Written(rows=100, impossible_rows=0, ignored_columns=("id",), method="per-row").rows
-    100
-    """
-
-    rows: int
-    impossible_rows: int
-    ignored_columns: tuple[str, ...]
-    method: str
-
-
-def write_posteriors(
-    net: Network,
-    cases: TableLike,
-    path: PathLike,
-    targets: Names | None = None,
-    *,
+    output: PathLike | None = None,
     log_evidence: bool = False,
     likelihood: Likelihood | None = None,
     unknown: Unknown = "error",
@@ -181,31 +152,68 @@ def write_posteriors(
     method: str = "exact",
     threads: int | None = None,
     max_memory: int | None = None,
+    max_work: float | None = None,
     progress: ProgressOption = False,
-) -> Written:
-    """Write `posteriors(...).to_frame()` to a CSV, TSV or Parquet file, a chunk at a time.
+) -> Posteriors | Written:
+    """The exact posterior of every target (by default every variable) in every row.
 
-    The file appears whole or not at all.
+    `cases` is a pandas, Polars or Arrow table, or the path of a CSV or Parquet file. Nulls, empty
+    cells, `?` and the labels in `missing` are gaps. A label that is no state is an error, or a gap
+    under `unknown="missing"`. `likelihood` is soft evidence for all rows. An impossible row gets
+    NaN and a `log_evidence` of `-inf`, and one warning counts such rows.
+
+    With `output`, the result's frame streams to that file instead. `log_evidence` gives the frame a
+    column of that name. `method` may force an exact regime, "shared-tree" or "per-row".
 
     >>> import polars as pl, sepset as ss
-    >>> cases = pl.DataFrame({"Nose": ["yes", None], "Headache": ["yes", "no"]})
-    >>> ss.write_posteriors(ss.example("flu"), cases, "scored.csv", ["Flu", "Allergy"]).rows
-    2
+    >>> cases = pl.DataFrame({"JohnCalls": ["yes", "yes"], "MaryCalls": ["yes", None]})
+    >>> ss.posteriors(ss.example("burglary"), cases)["Burglary"].round(3)
+    array([[0.284, 0.716],
+           [0.016, 0.984]])
     """
-    from sepset.tables.writing import write_table
+    check_not_overwritten(cases, output)
+    numbering, names = numbering_of(net), target_names(net, targets)
+    factors = numbering.factors_under(Evidence.checked(net, None, likelihood))
+    wanted, nodes = wanting(factors, numbering.numbers(names)), [net[name] for name in names]
+    resources = Resources(threads, max_memory, max_work)
+    run = TablePass(net, cases, unknown, missing, method, resources, progress)
+    engine = Answerer(run, numbering, factors, wanted)
+    if output is None:
+        return Posteriors(nodes, *_whole(run, engine, wanted.n_slots), engine.method, log_evidence)
 
-    resources = Resources(threads, max_memory)
-    scoring = Scoring(net, cases, targets, likelihood, method, unknown, missing, resources)
-    others = scoring.table.others
+    def frames() -> Iterator[Frame]:
+        for chunk in run.chunks("Scoring", 64 * wanted.n_slots, _FATE):
+            answers, others = (
+                engine.answer(chunk.codes, run.report),
+                chunk.frame.select(run.table.others),
+            )
+            part = Posteriors(nodes, answers, others, engine.method, log_evidence)
+            run.count_impossible(part.log_evidence)
+            yield part._frame()
 
-    def frames() -> Iterator[Any]:
-        with scoring.running(progress, bytes_per_row=64 * scoring.n_slots) as chunks:
-            for chunk in chunks:
-                slots = np.empty((scoring.n_slots, len(chunk.frame)))
-                logs, place = scoring.score(chunk, slots, 0)
-                part = Posteriors(scoring, slots, logs, place, chunk.frame.select(others))
-                yield part.to_frame(log_evidence=log_evidence)
+    written: Written = run.deliver(frames(), output, engine)
+    return written
 
-    write_table(frames(), path)
-    ignored = tuple(scoring.table.source.names[column] for column in others)
-    return Written(scoring.n_rows, scoring.n_impossible, ignored, scoring.method)
+
+def _whole(run: TablePass, engine: Answerer, n_slots: int) -> tuple[Answers, Frame]:
+    """Every chunk's answers, written straight into one array, and the table's other columns."""
+    source, others = run.table.source, run.table.others
+    check_result_fits(8 * n_slots * source.max_rows)
+    slots, used = np.empty((n_slots, source.max_rows)), 0
+    logs, kept = [], []
+    places: list[tuple[int, int, Any]] = []
+    for chunk in run.chunks("Scoring", 0, _FATE):
+        part = engine.answer(chunk.codes, run.report, into=(slots, used))
+        run.count_impossible(part.spread(part.log_evidence))
+        logs.append(part.log_evidence)
+        places.append((used, len(part.log_evidence), part.place))
+        used += len(part.log_evidence)
+        if source.whole is None:
+            kept.append(chunk.frame.select(others))
+    place: Ints | None = None
+    if used < run.n_rows:
+        place = np.concatenate(
+            [at + (np.arange(n) if own is None else own) for at, n, own in places]
+        )
+    frame = kept[0].above(kept[1:]) if source.whole is None else source.whole.select(others)
+    return Answers(np.concatenate(logs), slots[:, :used], place), frame

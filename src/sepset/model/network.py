@@ -1,6 +1,6 @@
 """The Bayesian network."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from copy import deepcopy
 from types import MappingProxyType
 from typing import Any, TypeVar, cast
@@ -49,7 +49,7 @@ class Network(Mapping[str, Node]):
             for name, node in given.items()
         }
         self._metadata = deepcopy(dict(metadata or {}))
-        self._derived: dict[Callable[[Network], Any], Any] = {}
+        self._derived: dict[Hashable, Any] = {}
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -93,11 +93,11 @@ class Network(Mapping[str, Node]):
         names = {self[old].name: new for old, new in mapping.items()}
         return Network((node._renamed(names) for node in self._nodes.values()), self._metadata)
 
-    def _once(self, derive: Callable[["Network"], T]) -> T:
-        """`derive(self)`, kept for as long as the network lives."""
-        if derive not in self._derived:
-            self._derived[derive] = derive(self)
-        return cast(T, self._derived[derive])
+    def _once(self, derive: Callable[..., T], *options: Hashable) -> T:
+        """`derive(self, *options)`, kept for as long as the network lives."""
+        if (key := (derive, options)) not in self._derived:
+            self._derived[key] = derive(self, *options)
+        return cast(T, self._derived[key])
 
     def __getitem__(self, name: str) -> Node:
         return self._nodes[
@@ -105,7 +105,7 @@ class Network(Mapping[str, Node]):
         ]
 
     def __contains__(self, name: object) -> bool:
-        return name in self._nodes
+        return name in self._dag
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._nodes)

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from copy import copy
 from math import prod
 from typing import Any
 
@@ -12,14 +11,25 @@ from numpy.typing import ArrayLike
 from sepset.compiling import Floats
 from sepset.errors import InvalidModel, counted
 from sepset.labels import Labels
-from sepset.model.rows import RowKey, as_numbers, describe_row, normalised, row_numbers
+from sepset.model.compact import Compact
+from sepset.model.rows import (
+    RowKey,
+    as_numbers,
+    check_table_size,
+    describe_row,
+    normalised,
+    row_numbers,
+)
+
+Local = Floats | Compact[Any] | dict[RowKey, Floats]
 
 
 class Node:
     """One variable of a network.
 
-    `table` is an array with axes `(*parents, node)`, or a mapping from parent states (a tuple
-    for several parents) to a row. Rows within 0.02 of summing to 1 are normalised; others are
+    `table` is an array with axes `(*parents, node)`, a mapping from parent states (a tuple for
+    several parents) to a row, or a `NoisyOr`, `NoisyMax` or `Logistic`, whose causes stand in for
+    `parents` if those are left out. Rows within 0.02 of summing to 1 are normalised; others are
     refused. States are text labels: other values are turned into text.
 
     >>> rain = Node("rain", ["yes", "no"], table=[0.2, 0.8])
@@ -33,7 +43,7 @@ class Node:
         name: str,
         states: Iterable[object],
         parents: Iterable[str] = (),
-        table: ArrayLike | Mapping[Any, ArrayLike] | None = None,
+        table: ArrayLike | Mapping[Any, ArrayLike] | Compact[Any] | None = None,
     ) -> None:
         self._name = str(name)
         if not self._name.strip():
@@ -47,9 +57,14 @@ class Node:
         if table is None:
             raise InvalidModel(f"{self._name!r} needs a table.")
         self._labels = Labels(self._states)
-        # Labelled rows wait in `_keys` order until a network knows the parents' states.
-        self._keys: tuple[RowKey, ...] | None = None
-        self._table = self._from_rows(table) if isinstance(table, Mapping) else self._dense(table)
+        # Labelled rows and compact forms need their parents' states, which a network supplies.
+        self._parent_states: dict[str, tuple[str, ...]] = {}
+        self._local: Local
+        if isinstance(table, Compact):
+            self._parents = self._parents or table._parents()
+            self._local = table._for_child(self._name, self._states)
+        else:
+            self._local = self._rows(table) if isinstance(table, Mapping) else self._dense(table)
 
     @property
     def name(self) -> str:
@@ -67,26 +82,34 @@ class Node:
         return self._parents
 
     @property
-    def local(self) -> Floats | Mapping[RowKey, Floats]:
-        """The distribution as stored: an array, or labelled rows until it joins a network."""
-        if self._keys is None:
-            return self._table
-        return dict(zip(self._keys, self._table, strict=True))
+    def local(self) -> Local:
+        """The distribution as stored: in a network, a table or a compact form."""
+        return dict(self._local) if isinstance(self._local, dict) else self._local
 
     @property
     def table(self) -> Floats:
-        """P(node | parents) as a read-only array with axes `(*parents, node)`."""
-        if self._keys is not None:
+        """P(node | parents) as a read-only array with axes `(*parents, node)`, or `TooLarge`."""
+        if isinstance(self._local, np.ndarray):
+            return self._local
+        if isinstance(self._local, dict) or len(self._parent_states) < len(self._parents):
             raise InvalidModel(
-                f"The order of the rows of {self._name!r} depends on its parents' states. "
+                f"The table of {self._name!r} depends on its parents' states. "
                 f"Put it in a Network, and read net[{self._name!r}].table."
             )
-        return self._table
+        check_table_size(self._name, self._shape)
+        return _frozen(self._local._dense(self._states, self._parent_states))
 
     @property
     def n_parameters(self) -> int:
-        """The number of free parameters: one less than the states, for each row."""
-        return prod(self._table.shape[:-1]) * (len(self._states) - 1)
+        """The number of free parameters: one less than the states, for each row or cause."""
+        if isinstance(self._local, Compact):
+            return self._local._n_parameters(self._states)
+        rows = len(self._local) if isinstance(self._local, dict) else prod(self._local.shape[:-1])
+        return rows * (len(self._states) - 1)
+
+    @property
+    def _shape(self) -> tuple[int, ...]:
+        return (*map(len, self._parent_states.values()), len(self._states))
 
     def _dense(self, table: ArrayLike) -> Floats:
         array = as_numbers(self._name, table)
@@ -104,10 +127,9 @@ class Node:
             return f"row {position}" if self._parents else "the row"
 
         normalised(self._name, array.reshape(-1, len(self._states)), describe)
-        array.flags.writeable = False
-        return array.view()  # a view of a read-only array cannot be made writeable again
+        return _frozen(array)
 
-    def _from_rows(self, table: Mapping[Any, ArrayLike]) -> Floats:
+    def _rows(self, table: Mapping[Any, ArrayLike]) -> dict[RowKey, Floats]:
         keys = tuple(key if isinstance(key, tuple) else (key,) for key in table)
         for key, row in zip(keys, table.values(), strict=True):
             if len(key) != len(self._parents):
@@ -123,46 +145,51 @@ class Node:
                 )
         if not keys:
             raise InvalidModel(f"The table of {self._name!r} has no rows.")
-        self._keys = keys
         rows = as_numbers(self._name, list(table.values()))
-        return normalised(self._name, rows, lambda row: describe_row(self._parents, keys[row]))
+        normalised(self._name, rows, lambda row: describe_row(self._parents, keys[row]))
+        if len(set(keys)) < len(keys):
+            raise InvalidModel(f"The table of {self._name!r} gives a row twice.")
+        return dict(zip(keys, rows, strict=True))
 
     def _bound(self, parent_states: Sequence[tuple[str, ...]]) -> "Node":
         """This node checked against its parents' states, with its rows in their order."""
-        shape = (*map(len, parent_states), len(self._states))
-        if self._keys is None:
-            if self._table.shape != shape:
-                raise InvalidModel(
-                    f"The table of {self._name!r} has shape {self._table.shape}, but the states "
-                    f"of ({', '.join([*self._parents, self._name])}) call for {shape}."
-                )
-            return self
-        parents = dict(zip(self._parents, parent_states, strict=True))
-        table = self._table[np.argsort(row_numbers(self._name, self._keys, parents))]
-        table.flags.writeable = False
-        bound = copy(self)
-        bound._keys, bound._table = None, table.reshape(shape)
+        bound = object.__new__(Node)
+        bound.__dict__.update(self.__dict__)
+        parents = bound._parent_states = dict(zip(self._parents, parent_states, strict=True))
+        if isinstance(self._local, Compact):
+            bound._local = self._local._bound(self._name, parents)
+        elif isinstance(self._local, dict):
+            order = np.argsort(row_numbers(self._name, list(self._local), parents))
+            bound._local = _frozen(np.array([*self._local.values()])[order]).reshape(bound._shape)
+        elif self._local.shape != bound._shape:
+            raise InvalidModel(
+                f"The table of {self._name!r} has shape {self._local.shape}, but the states "
+                f"of ({', '.join([*self._parents, self._name])}) call for {bound._shape}."
+            )
         return bound
 
     def _renamed(self, names: Mapping[str, str]) -> "Node":
+        local = self._local
+        if isinstance(local, Compact):
+            local = local._with_causes(lambda parent, state: (names.get(parent, parent), state))
         parents = [names.get(parent, parent) for parent in self._parents]
-        return Node(names.get(self._name, self._name), self._states, parents, self.local)
+        return Node(names.get(self._name, self._name), self._states, parents, local)
+
+    def _comparable(self) -> tuple[object, ...]:
+        local: object = self._local
+        if isinstance(local, np.ndarray):
+            local = local.shape, local.tobytes()
+        elif isinstance(local, dict):
+            local = {key: row.tobytes() for key, row in local.items()}
+        return self._name, self._states, self._parents, local
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Node):
-            return NotImplemented
         return (
-            (self._name, self._states, self._parents, self._keys)
-            == (other._name, other._states, other._parents, other._keys)
-        ) and np.array_equal(self._table, other._table)
+            self._comparable() == other._comparable() if isinstance(other, Node) else NotImplemented
+        )
 
     def __hash__(self) -> int:
         return hash((self._name, self._states, self._parents))
-
-    def __copy__(self) -> "Node":
-        twin = object.__new__(Node)
-        twin.__dict__.update(self.__dict__)
-        return twin
 
     def __reduce__(self) -> tuple[type["Node"], tuple[object, ...]]:
         return Node, (self._name, self._states, self._parents, self.local)
@@ -180,3 +207,8 @@ def _distinct(name: str, kind: str, values: Iterable[object]) -> tuple[str, ...]
         [(repeated, _)] = Counter(labels).most_common(1)
         raise InvalidModel(f"{name!r} lists the {kind} {repeated!r} more than once.")
     return labels
+
+
+def _frozen(array: Floats) -> Floats:
+    array.flags.writeable = False
+    return array.view()  # a view of a read-only array cannot be made writeable again

@@ -26,6 +26,7 @@ _ROWS_WORTH_THREADS = 4096
 class Chunk(NamedTuple):
     frame: Frame
     codes: Codes  # variables × rows, with NONE for a gap
+    respelled: set[str]  # the variables with a cell that is not spelled exactly as its state is
 
 
 class CodedTable:
@@ -42,6 +43,7 @@ class CodedTable:
         self.columns = _match_columns(source, net)
         self.variables = list(self.columns)
         self.others = sorted(set(range(len(source.names))) - set(self.columns.values()))
+        self.other_names = tuple(source.names[column] for column in self.others)
 
     def chunk_rows(self, room: float, extra_bytes_per_row: int = 0) -> int:
         """How many rows to take at a time, with `room` bytes to hold them."""
@@ -52,13 +54,14 @@ class CodedTable:
     def chunks(self, n_rows: int, n_threads: int) -> Iterator[Chunk]:
         first_row = 0
         for frame in self.source.chunks(n_rows):
-            yield Chunk(frame, self._code(frame, first_row, n_threads))
+            yield self._code(frame, first_row, n_threads)
             first_row += len(frame)
 
-    def _code(self, frame: Frame, first_row: int, n_threads: int) -> Codes:
+    def _code(self, frame: Frame, first_row: int, n_threads: int) -> Chunk:
         codes = np.empty((len(self.variables), len(frame)), np.int32)
+        chunk = Chunk(frame, codes, set())
         if not len(frame):
-            return codes
+            return chunk
         encode = frame.encoder(list(self.columns.values()))
         strangers: list[tuple[int, str, object]] = []
 
@@ -67,14 +70,16 @@ class CodedTable:
             values, places = self._encode(encode, name)
             by_place = [self._code_of(self._net[name], value) for value in values]
             np.array([*by_place, NONE], np.int32).take(places, out=codes[index], mode="wrap")
+            states = self._net[name].states
+            if any(
+                code >= 0 and str(v) != states[code]
+                for v, code in zip(values, by_place, strict=True)
+            ):
+                chunk.respelled.add(name)
             if _NO_STATE in by_place and (rows := np.flatnonzero(codes[index] == _NO_STATE)).size:
                 strangers.append((int(rows[0]), name, values[places[rows[0]]]))
 
-        if len(frame) >= _ROWS_WORTH_THREADS:
-            run_jobs(range(len(codes)), lambda stop: code_column, n_threads, lambda done: None)
-        else:
-            for index in range(len(codes)):
-                code_column(index)
+        for_each_column(code_column, codes.shape, n_threads)
         if strangers:
             row, name, value = min(strangers)
             raise DataError(
@@ -83,7 +88,7 @@ class CodedTable:
                 f"{self._net[name]._labels.complaint(value, f'state of {name!r}')} "
                 "To read it as a gap, list it under `missing`, or set `unknown` to 'missing'."
             )
-        return codes
+        return chunk
 
     def _encode(self, encode: Callable[[int], Encoded], name: str) -> Encoded:
         try:
@@ -106,6 +111,15 @@ class CodedTable:
             return _NO_STATE  # it is one of several states, so calling it a gap would lose it
         is_gap = self._unknown == "missing" or loose_key(str(value)) in _GAPS_UNLESS_STATES
         return NONE if is_gap else _NO_STATE
+
+
+def for_each_column(work: Callable[[int], None], shape: tuple[int, ...], n_threads: int) -> None:
+    """Call `work` with each index of columns × rows, on threads if the columns are long."""
+    if shape[1] >= _ROWS_WORTH_THREADS:
+        run_jobs(range(shape[0]), lambda stop: work, n_threads, lambda done: None)
+    else:
+        for index in range(shape[0]):
+            work(index)
 
 
 def _match_columns(source: Source, net: Network) -> dict[str, int]:

@@ -12,8 +12,8 @@ import polars as pl
 from clevercsv import Sniffer
 
 from sepset.errors import DataError, counted
-from sepset.files import DAMAGED_GZIP, PathLike, encoding_of, open_bytes
-from sepset.tables.frames import PolarsFrame
+from sepset.files import DAMAGED_GZIP, PathLike, encoding_of, format_suffix, open_bytes
+from sepset.tables.frames import Frame, PolarsFrame
 
 _ENCODING_SAMPLE_BYTES = 2**24
 _DIALECT_SAMPLE_LINES = 20
@@ -21,6 +21,8 @@ _DELIMITERS = [",", ";", "\t", "|"]
 
 
 class DelimitedFile:
+    whole: Frame | None = None
+
     def __init__(self, path: PathLike) -> None:
         self._path, self.label = path, str(path)
         with self._reading(), open_bytes(path) as file:
@@ -30,8 +32,9 @@ class DelimitedFile:
         self._encoding = encoding
         with self._text() as text:
             sample = "".join(islice(filter(str.strip, text), _DIALECT_SAMPLE_LINES))
-            dialect = Sniffer().sniff(sample, delimiters=_DELIMITERS) if sample else None
-            self._delimiter = (dialect and dialect.delimiter) or ","
+            allowed = ["\t"] if format_suffix(path) in (".tsv", ".tab") else _DELIMITERS
+            dialect = Sniffer().sniff(sample, delimiters=allowed) if sample else None
+            self._delimiter = (dialect and dialect.delimiter) or allowed[0]
         with self._text() as text:
             self.names, _ = self._header(text)
             self.max_rows = 1 + sum(part.count("\n") for part in iter(lambda: text.read(2**20), ""))
@@ -81,6 +84,7 @@ class DelimitedFile:
     def _header(self, text: IO[str]) -> tuple[list[str], int]:
         for names, line in self._records(iter(text), 0):
             if any(name.strip() for name in names):
+                names = [name if name.strip() else f"column {i}" for i, name in enumerate(names, 1)]
                 [(commonest, times)] = Counter(names).most_common(1)
                 if times > 1:
                     raise DataError(

@@ -7,11 +7,13 @@ from pathlib import Path
 import polars as pl
 
 from sepset.errors import DataError
-from sepset.files import PathLike, is_gzipped, open_bytes
-from sepset.tables.frames import PolarsFrame
+from sepset.files import DAMAGED_GZIP, PathLike, is_gzipped, open_bytes
+from sepset.tables.frames import Frame, PolarsFrame
 
 
 class ParquetFile:
+    whole: Frame | None = None
+
     def __init__(self, path: PathLike) -> None:
         self.label = str(path)
         with open_bytes(path) as file, self._reading():
@@ -31,6 +33,6 @@ class ParquetFile:
     def _reading(self) -> Iterator[None]:
         try:
             yield
-        except pl.exceptions.PolarsError as error:
+        except (pl.exceptions.PolarsError, *DAMAGED_GZIP) as error:
             cause = str(error).partition("\n")[0]
             raise DataError(f"{self.label}: this cannot be read as Parquet ({cause}).") from None

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from sepset.errors import DataError, listing
 from sepset.files import PathLike, format_suffix
-from sepset.tables.frames import Frame, PolarsFrame, wrap
+from sepset.tables.frames import Frame, wrap
 
 TableLike = Any  # a pandas, Polars or Arrow table, or a path
 
@@ -18,6 +18,7 @@ class Source(Protocol):
     label: str  # what messages call it
     names: list[str]
     max_rows: int  # for a text file, the number of lines
+    whole: Frame | None  # if it is in memory
 
     def chunks(self, n_rows: int) -> Iterator[Frame]:
         """The rows in order, about `n_rows` at a time; one empty chunk if there are none."""
@@ -26,6 +27,7 @@ class Source(Protocol):
 class FrameSource:
     def __init__(self, frame: Frame) -> None:
         self._frame = frame
+        self.whole: Frame | None = frame
         self.label, self.names, self.max_rows = "the table", frame.names, len(frame)
 
     def chunks(self, n_rows: int) -> Iterator[Frame]:
@@ -50,12 +52,3 @@ def _open_file(path: PathLike) -> Source:
         return ParquetFile(path)
     known = listing(_TEXT_SUFFIXES + _PARQUET_SUFFIXES)
     raise DataError(f"{path}: a table's file name must end in one of {known}.")
-
-
-def columns_of(source: Source, columns: list[int], parts: list[Frame]) -> Frame:
-    """Some columns of a whole table, given those columns of each of its chunks."""
-    if isinstance(source, FrameSource):
-        return source._frame.select(columns)
-    import polars as pl
-
-    return PolarsFrame(pl.concat([part.native for part in parts]))

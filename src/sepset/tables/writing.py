@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO, Any
+from typing import IO
 
 import polars as pl
 
@@ -14,13 +14,13 @@ from sepset.files import PathLike, format_suffix, replacing
 Chunks = Iterator[pl.DataFrame]
 
 
-def write_table(frames: Iterator[Any], path: PathLike) -> None:
-    """Write pandas, Polars or Arrow frames in the format that the extension names."""
+def write_table(frames: Chunks, path: PathLike) -> None:
+    """Write chunks in the format that the extension names."""
     if format_suffix(path) not in _WRITERS:
         raise InvalidArgument(f"{path}: the output's name must end in one of {listing(_WRITERS)}.")
     with replacing(path) as file:
         try:
-            _WRITERS[format_suffix(path)](map(pl.DataFrame, frames), file)
+            _WRITERS[format_suffix(path)](frames, file)
         except pl.exceptions.PolarsError as error:
             cause = str(error).partition("\n")[0]
             raise DataError(f"{path}: the table cannot be written ({cause}).") from None
@@ -38,7 +38,7 @@ def _write_parquet(chunks: Chunks, file: IO[bytes]) -> None:
         for index, chunk in enumerate(chunks):
             parts.append(Path(folder, f"{index}.arrow"))
             chunk.write_ipc(parts[-1], compression="lz4")
-        pl.scan_ipc(parts).sink_parquet(file)
+        pl.concat(map(pl.scan_ipc, parts), how="vertical_relaxed").sink_parquet(file)
 
 
 _WRITERS: dict[str, Callable[[Chunks, IO[bytes]], None]] = {

@@ -42,6 +42,12 @@ class Circuit(NamedTuple):
     state_at: Ints  # each state's address, or NONE if it can never occur
 
 
+class Size(NamedTuple):
+    n_terms: int
+    n_sums: int
+    n_varying: int  # entries that differ between rows
+
+
 class Survey:
     """Finds the live entries, which tell a circuit's cost before it is written out."""
 
@@ -64,19 +70,20 @@ class Survey:
         self._constant[plan.unit] = 1
         steps = slice(plan.unit + 1, n)
         passes = 1 + self._derived[plan.left[steps]] + self._derived[plan.right[steps]]
-        self.n_terms = int(terms[steps] @ passes)
-        self.n_sums = int(self._count[steps].sum() + self._count[:-1] @ self._derived[:-1])
-        self.n_varying = int(self._count @ (1 - self._constant))
+        n_terms = int(terms[steps] @ passes)
+        n_sums = int(self._count[steps].sum() + self._count[:-1] @ self._derived[:-1])
+        self.size = Size(n_terms, n_sums, int(self._count @ (1 - self._constant)))
 
     def circuit(self) -> Circuit:
-        n, entries = len(self._count), self._entries._replace(slot=self._entries.slot.copy())
+        """Write the circuit out, which uses the survey up."""
+        n, entries = len(self._count), self._entries
         indicators = entries.at[len(self._factor) : self._plan.unit + 1]
         source = self._source[: indicators[0]][entries.slot[: indicators[0]] != NONE]
         circuit = Circuit(
             self._plan, self._constant, np.zeros(n, np.int64), self._count,
             np.full(n, NONE), np.full(n, NONE),
-            np.zeros(self.n_sums + 1, np.int64), np.empty(2 * self.n_terms, np.int32),
-            self.n_varying * LANES, self._factor, source,
+            np.zeros(self.size.n_sums + 1, np.int64), np.empty(2 * self.size.n_terms, np.int32),
+            self.size.n_varying * LANES, self._factor, source,
             np.full(len(self._sizes), NONE), np.empty(indicators[-1] - indicators[0], np.int64),
         )  # fmt: skip
         _write_out.compiled(circuit, entries, self._derived)

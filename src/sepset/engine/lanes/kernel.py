@@ -3,11 +3,13 @@
 from math import frexp, inf, ldexp, log, log2, nan
 from typing import NamedTuple
 
-from sepset.compiling import NONE, Codes, Floats, Ints, from_python, in_place, inner
+from sepset.compiling import NONE, Floats, Ints, from_python, in_place, inner
 from sepset.engine.lanes.circuit import Circuit
+from sepset.engine.lanes.passes import run_backward, run_forward
 from sepset.engine.lanes.vectors import (
     LANES,
     allows,
+    either,
     larger,
     least_positive,
     load,
@@ -53,7 +55,7 @@ def score_lanes(
         if scratch.stop[0]:
             return
         count = LANES if first + LANES <= rows[1] else rows[1] - first
-        _enter_evidence(circuit, binding, cases, first, count, scratch)
+        enter_evidence(circuit, binding, cases, first, count, scratch, 1.0, 0.0)
         _forward(circuit, binding.constants, scratch)
         _backward(circuit, binding.constants, scratch)
         _read_marginals(circuit, binding, first, count, scratch, scores)
@@ -68,8 +70,15 @@ def score_lanes(
 
 
 @inner
-def _enter_evidence(
-    circuit: Circuit, binding: Binding, cases: Cases, first: int, count: int, scratch: Scratch
+def enter_evidence(
+    circuit: Circuit,
+    binding: Binding,
+    cases: Cases,
+    first: int,
+    count: int,
+    scratch: Scratch,
+    allowed: float,
+    excluded: float,
 ) -> None:
     for v in range(len(binding.sizes)):
         if circuit.indicator[v] != NONE:
@@ -82,38 +91,17 @@ def _enter_evidence(
             for state in range(binding.sizes[v]):
                 at = circuit.state_at[circuit.indicator[v] + state]
                 if at != NONE:
-                    store(scratch.memory, at, allows(codes, spread(state)))
+                    fits = allows(codes, spread(state))
+                    store(scratch.memory, at, either(fits, spread(allowed), spread(excluded)))
 
 
 @inner
-def _add_up(
-    start: Ints, terms: Codes, constants: Floats, n_constant: int, memory: Floats, out: int
-) -> None:
-    """The engine's inner loop: one sum of products for each entry, in all lanes at once."""
-    term = start[0]
-    for end in start[1:]:
-        total = spread(0.0)
-        while term < end:
-            i, j = terms[term], terms[term + 1]
-            a = spread(constants[i]) if n_constant == 2 else load(memory, i)
-            b = spread(constants[j]) if n_constant else load(memory, j)
-            total = plus(total, times(a, b))
-            term += 2
-        store(memory, out, total)
-        out += LANES
-
-
-@in_place
-def _run_pass(
-    start: Ints, terms: Codes, constants: Floats, n_constant: int, memory: Floats, out: int
-) -> None:
-    """Spelling the three cases out gives each an inner loop with no test in it."""
-    if n_constant == 0:
-        _add_up(start, terms, constants, 0, memory, out)
-    elif n_constant == 1:
-        _add_up(start, terms, constants, 1, memory, out)
+def write_lanes(lanes: Floats, count: int, out: Floats) -> None:
+    if count == LANES:
+        store(out, 0, load(lanes, 0))
     else:
-        _add_up(start, terms, constants, 2, memory, out)
+        for lane in range(count):
+            out[lane] = lanes[lane]
 
 
 @inner
@@ -121,10 +109,8 @@ def _forward(circuit: Circuit, constants: Floats, scratch: Scratch) -> None:
     plan = circuit.plan
     store(scratch.exponent, 0, spread(0.0))
     for step in range(plan.unit + 1, plan.root + 1):
-        left, right, first = plan.left[step], plan.right[step], circuit.forward[step]
-        start = circuit.start[first : first + circuit.live[step] + 1]
-        n_constant = circuit.constant[left] + circuit.constant[right]
-        _run_pass(start, circuit.terms, constants, n_constant, scratch.memory, circuit.at[step])
+        left, right = plan.left[step], plan.right[step]
+        run_forward(circuit, constants, False, scratch.memory, step)
         span = (
             scratch.span[left] + scratch.span[right] + log2(plan.terms[step] / plan.entries[step])
         )
@@ -169,12 +155,7 @@ def _backward(circuit: Circuit, constants: Floats, scratch: Scratch) -> None:
                 # The derivative by a zero is of no use, and could grow without bound.
                 derivative = times(load(memory, shift + at), scale)
                 store(memory, shift + at, only_where(derivative, load(memory, at)))
-        left, right = plan.left[step], plan.right[step]
-        for operand, other in ((left, right), (right, left)):
-            first, out = circuit.backward[operand], shift + circuit.at[operand]
-            if first != NONE:
-                start = circuit.start[first : first + circuit.live[operand] + 1]
-                _run_pass(start, circuit.terms, constants, circuit.constant[other], memory, out)
+        run_backward(circuit, constants, False, memory, step)
 
 
 @inner
@@ -198,12 +179,7 @@ def _read_marginals(
         total = over(only_where(total, possible), only_where(spread(1.0), possible))  # or NaN
         out = binding.slot[v] * scores.stride + first
         for at in states:
-            posterior = over(spread(0.0) if at == NONE else load(memory, at), total)
-            if count == LANES:
-                store(scores.slots, out, posterior)
-            else:
-                store(scratch.spare, 0, posterior)
-                for lane in range(count):
-                    scores.slots[out + lane] = scratch.spare[lane]
+            store(scratch.spare, 0, over(spread(0.0) if at == NONE else load(memory, at), total))
+            write_lanes(scratch.spare, count, scores.slots[out:])
             out += scores.stride
     store(scratch.spare, LANES, all_totals)

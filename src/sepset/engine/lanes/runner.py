@@ -8,8 +8,9 @@ import numpy as np
 
 from sepset.compiling import NONE, Floats, Ints
 from sepset.engine.factors import Factors, Scope, Wanted, wanting
-from sepset.engine.lanes.circuit import Circuit, Survey
+from sepset.engine.lanes.circuit import Circuit, Size, Survey
 from sepset.engine.lanes.kernel import Binding, Scratch, score_lanes
+from sepset.engine.lanes.maxima import explain_lanes
 from sepset.engine.lanes.vectors import LANES
 from sepset.engine.planning.search import Effort
 from sepset.engine.rows.row_plan import RowPlan, Task, plan_row
@@ -18,6 +19,7 @@ from sepset.engine.sheets import Cases, Scores
 from sepset.resources import Resources, run_jobs
 
 _TERMS_PER_JOB = 2_000_000  # some milliseconds
+_KEPT_TERMS = 500_000
 MAX_ENTRIES = 2**30 // LANES  # addresses have 32 bits
 
 
@@ -48,13 +50,21 @@ class Shape:
         task = self._task._replace(effort=self.effort)
         return plan_row.compiled(task, np.full(len(self.sizes), NONE))
 
-    @cached_property
-    def survey(self) -> Survey:
+    def _survey(self) -> Survey:
         return Survey(self._task.packed, self.tree, self._indicated, np.array(self.wanted))
 
     @cached_property
+    def size(self) -> Size:
+        return self._survey().size
+
+    @cached_property
+    def _kept_circuit(self) -> Circuit:
+        return self._survey().circuit()
+
+    @property
     def circuit(self) -> Circuit:
-        return self.survey.circuit()
+        """A large one is built for each call, so that no call leaves much memory behind."""
+        return self._kept_circuit if self.size.n_terms <= _KEPT_TERMS else self._survey().circuit()
 
     @property
     def survey_bytes(self) -> float:
@@ -64,11 +74,11 @@ class Shape:
 
     @property
     def circuit_bytes(self) -> float:
-        return self.survey_bytes + 8 * (self.survey.n_terms + self.survey.n_sums)
+        return self.survey_bytes + 8 * (self.size.n_terms + self.size.n_sums)
 
     @property
     def thread_bytes(self) -> int:
-        return 8 * LANES * (2 * self.survey.n_varying + self.tree.schedule.root + 1)
+        return 8 * LANES * (2 * self.size.n_varying + self.tree.schedule.root + 1)
 
 
 def shape_of(factors: Factors, observable: Ints, wanted: Wanted, effort: Effort) -> Shape:
@@ -78,25 +88,27 @@ def shape_of(factors: Factors, observable: Ints, wanted: Wanted, effort: Effort)
     return _known(Shape(factors.sizes, factors.scopes, zeros, columns, targets, effort, factors))
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=12)
 def _known(shape: Shape) -> Shape:
     """The first equal shape that was seen, with all that it has worked out since."""
     return shape
 
 
 class LaneRunner:
-    """Scores rows with one circuit. Those that need logarithms are left as NaN."""
+    """Scores rows with one circuit. Those that need logarithms, or have a tie, are left as NaN."""
 
     def __init__(
         self, shape: Shape, factors: Factors, wanted: Wanted, resources: Resources
     ) -> None:
         self._circuit, self._packed, self._wanted = shape.circuit, factors.packed, wanted
-        self._constants = np.append(self._packed.values[self._circuit.source], 1.0)
+        numbers, one = (factors.packed_ranks, 0.0) if wanted.best_states else (factors.packed, 1.0)
+        self._constants = np.append(numbers.values[self._circuit.source], one)
         room = (resources.memory - shape.circuit_bytes) // shape.thread_bytes
         self._n_threads = max(1, int(min(resources.n_threads, room)))
 
     def score(self, cases: Cases, scores: Scores, report: Callable[[int], object]) -> None:
-        score, circuit, sizes = score_lanes.compiled, self._circuit, self._packed.sizes
+        score = (explain_lanes if self._wanted.best_states else score_lanes).compiled
+        circuit, sizes = self._circuit, self._packed.sizes
         column = np.full(len(sizes), NONE)
         column[cases.variables] = np.arange(len(cases.variables))
         binding = Binding(self._constants, sizes, column, self._wanted.variable_slot)

@@ -23,7 +23,7 @@ class _VectorType(types.Type):  # type: ignore[misc]
 
 _VECTOR, _MEMORY = _VectorType(), Span(types.float64)
 _LLVM_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
-_ZERO = ir.Constant(_LLVM_VECTOR, None)
+_ZERO, _ONE = ir.Constant(_LLVM_VECTOR, None), ir.Constant(_LLVM_VECTOR, [1.0] * LANES)
 
 
 @register_model(_VectorType)
@@ -69,6 +69,16 @@ def spread(typing: Any, number: Any) -> Any:
     return _VECTOR(types.float64), emit
 
 
+@intrinsic
+def either(typing: Any, guard: Any, yes: Any, no: Any) -> Any:
+    """`yes` in the lanes where `guard` is positive, and `no` in the others."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", args[0], _ZERO), *args[1:])
+
+    return _VECTOR(_VECTOR, _VECTOR, _VECTOR), emit
+
+
 def _lane_by_lane(operation: Callable[[Any, Any, Any], Any]) -> Any:
     def define(typing: Any, a: Any, b: Any) -> Any:
         return _VECTOR(_VECTOR, _VECTOR), lambda _, builder, __, args: operation(builder, *args)
@@ -94,7 +104,11 @@ def _only_where(builder: Any, value: Any, guard: Any) -> Any:
 
 def _allows(builder: Any, code: Any, state: Any) -> Any:
     gap, same = builder.fcmp_ordered("<", code, _ZERO), builder.fcmp_ordered("==", code, state)
-    return builder.select(builder.or_(gap, same), ir.Constant(_LLVM_VECTOR, [1.0] * LANES), _ZERO)
+    return builder.select(builder.or_(gap, same), _ONE, _ZERO)
+
+
+def _reaches(builder: Any, value: Any, threshold: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">=", value, threshold), _ONE, _ZERO)
 
 
 plus = _lane_by_lane(lambda builder, a, b: builder.fadd(a, b, flags=["contract"]))
@@ -104,3 +118,4 @@ larger = _lane_by_lane(_larger)
 least_positive = _lane_by_lane(_least_positive)  # (least so far, value)
 only_where = _lane_by_lane(_only_where)  # (value, guard): 0 where the guard is not positive
 allows = _lane_by_lane(_allows)  # (code, state): 1 where the code is that state or a gap
+reaches = _lane_by_lane(_reaches)  # (value, threshold): 1 where it does

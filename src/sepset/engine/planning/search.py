@@ -21,7 +21,7 @@ from sepset.engine.planning.sets import Sets, count_of, members_of
 
 _ENTRIES_PER_MEMBER = 80.0  # a run costs as much as this many table entries for each scope member
 _BEYOND_HELP = 2.0**48  # no search will bring so many entries within reach
-_MAX_WORK = 4e8  # in the same unit: some seconds
+_MAX_WORK = 1.2e8  # in the same unit: under a second
 
 
 class Effort(NamedTuple):

@@ -29,8 +29,9 @@ def score_rows(
         for column in range(len(cases.variables)):
             codes[cases.variables[column]] = cases.codes[column * cases.n_rows + row]
         plan = plan_row(task, codes)
-        if plan.needed > len(space.memory):
-            lacking[row] = plan.needed
+        too_long = plan.needed > 0 and plan.terms > task.max_terms
+        if too_long or plan.needed > len(space.memory):
+            lacking[row] = inf if too_long else plan.needed
             continue
         log_evidence = propagate(task, plan, space, tape, out) if plan.needed else -inf
         scores.log_evidence[row], lacking[row] = log_evidence, 0.0

@@ -19,6 +19,7 @@ class Workspace(NamedTuple):
     loops: Loops
     stop: Ints  # another thread sets this to end the work at once
     in_logs: bool
+    maxima: bool  # in logs, take the largest term instead of the sum
 
 
 @in_place
@@ -32,7 +33,9 @@ def multiply(space: Workspace, sizes: Ints, out: Tensor, a: Tensor, b: Tensor) -
         space.memory[out.at + index] = -inf if space.in_logs else 0.0
     more, at_out, at_a, at_b = True, out.at, a.at, b.at
     while more and not space.stop[0]:
-        if space.in_logs:
+        if space.maxima:
+            _max_block(space.memory, space.loops, n_kept, n_summed, at_out, at_a, at_b)
+        elif space.in_logs:
             _add_block_of_logs(space.memory, space.loops, n_kept, n_summed, at_out, at_a, at_b)
         else:
             _add_block(space.memory, space.loops, n_kept, n_summed, at_out, at_a, at_b)
@@ -81,3 +84,15 @@ def _add_block_of_logs(
             high, low = (total, product) if total > product else (product, total)
             total = high + log1p(exp(low - high)) if low > high - 40.0 else high
         memory[out + entry] = total
+
+
+@inner
+def _max_block(
+    memory: Floats, loops: Loops, n_kept: int, n_summed: int, out: int, a: int, b: int
+) -> None:
+    for entry in range(n_kept):
+        at_a, at_b, best = a + loops.kept_a[entry], b + loops.kept_b[entry], memory[out + entry]
+        for term in range(n_summed):
+            product = memory[at_a + loops.summed_a[term]] + memory[at_b + loops.summed_b[term]]
+            best = product if product > best else best
+        memory[out + entry] = best

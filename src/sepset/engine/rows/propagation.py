@@ -15,6 +15,7 @@ from sepset.engine.planning.schedule import Schedule, mark_paths
 from sepset.engine.planning.sets import members_of
 from sepset.engine.rows.product import Tensor, Workspace, multiply
 from sepset.engine.rows.row_plan import RowPlan, Task
+from sepset.engine.rows.traceback import trace_back
 from sepset.engine.scaling import LN_2, MAX_PRODUCT_SPAN, MAX_SPAN
 
 
@@ -40,7 +41,9 @@ def propagate(task: Task, row: RowPlan, space: Workspace, tape: Tape, out: Float
     plan = row.schedule
     _load(task, row, space, tape)
     log_evidence = _forward(plan, space, tape)
-    if log_evidence > -inf and len(out):
+    if log_evidence > -inf and space.maxima:
+        trace_back(row, space.memory, tape.at, tape.derived, out)
+    elif log_evidence > -inf and len(out):
         _mark_wanted(task, row, tape.derived)
         _backward(plan, space, tape)
         if not _read(task, row, space, tape, out):

@@ -19,7 +19,9 @@ class Task(NamedTuple):
     supports: Sets
     active: Ints  # by factor: 0 for those that the caller has already ruled out
     wanted: Wanted
+    stage: Ints  # by variable: those of a lower stage are eliminated first
     effort: Effort
+    max_terms: float
 
 
 class RowPlan(NamedTuple):
@@ -48,7 +50,7 @@ def plan_row(task: Task, codes: Ints) -> RowPlan:
     factor = new_ints(n_leaves, 0)
     leaves = Sets(new_ints(n_leaves + 1, 0), new_ints(len(packed.scopes.members), 0))
     _list_leaves(packed.scopes, active, factor, leaves)
-    problem = Problem(sizes, new_ints(n, 0), leaves)
+    problem = Problem(sizes, task.stage, leaves)
     elimination = search(problem, Effort(task.effort.share * possible, task.effort.max_runs))
     steps = schedule(problem, elimination)
     needed = terms = 0.0 if elimination.total < inf else inf

@@ -1,6 +1,7 @@
 """Sharing rows among threads, and memory among rows."""
 
 from collections.abc import Callable
+from functools import partial
 from math import inf
 
 import numpy as np
@@ -10,48 +11,34 @@ from sepset.engine.factors import Factors, Wanted
 from sepset.engine.loops import new_loops
 from sepset.engine.planning.search import PER_ROW, THOROUGH
 from sepset.engine.rows.kernel import score_rows
+from sepset.engine.rows.limits import cutset, fits, overhead_bytes
 from sepset.engine.rows.product import BLOCK, Workspace
 from sepset.engine.rows.propagation import new_tape
 from sepset.engine.rows.row_plan import RowPlan, Task, plan_row
-from sepset.engine.sheets import Cases, Scores
-from sepset.errors import TooLarge, in_bytes
+from sepset.engine.sheets import Cases, Scores, one_case
 from sepset.resources import Resources, run_jobs
 
 _FIRST_TRY_BYTES = 2**24  # for each thread; most rows need less
 _JOBS_PER_THREAD, _MAX_ROWS_PER_JOB = 16, 256
 
+Report = Callable[[float], object]  # of the rows done, which conditioning makes fractional
+
 
 def task_for(factors: Factors, wanted: Wanted, active: Ints | None = None) -> Task:
     active = np.ones(len(factors.scopes), np.int64) if active is None else active
-    return Task(factors.packed, factors.supports, active, wanted, PER_ROW)
+    stage = np.zeros(len(factors.sizes), np.int64)
+    return Task(factors.packed, factors.supports, active, wanted, stage, PER_ROW, inf)
 
 
-def overhead_bytes(factors: Factors) -> int:
-    """One thread's memory beside its tensors: offset tables, and the planner's arrays."""
-    largest_table = max((table.size for table in factors.tables), default=1)
-    offsets = largest_table + 4 * BLOCK * max(factors.sizes, default=1)
-    return 8 * (offsets + 140 * sum(map(len, factors.scopes)))
-
-
-def check_fits(factors: Factors, needed: float, resources: Resources) -> None:
-    """Refuse a row whose tensors need `needed` doubles, if that is too many."""
-    size = 8 * needed + overhead_bytes(factors)
-    if not resources.allows(size):
-        amount = f"about {in_bytes(size)}" if size < inf else "more than 10^30 bytes"
-        raise TooLarge(
-            f"An exact answer needs {amount} of memory, and max_memory allows "
-            f"{in_bytes(resources.memory)}. Ask about fewer targets, observe more variables, or "
-            "raise max_memory; plan() shows the cost of a question."
-        )
-
-
-def plan_that_fits(factors: Factors, task: Task, codes: Ints, resources: Resources) -> RowPlan:
-    """A row's plan, after a longer search if the first does not fit."""
+def best_affordable(
+    factors: Factors, task: Task, codes: Ints, resources: Resources
+) -> tuple[Task, RowPlan]:
+    """A row's plan, after a longer search if the first passes a limit, and its task."""
     plan = plan_row.compiled(task, codes)
-    if not resources.allows(8 * plan.needed + overhead_bytes(factors)):
-        plan = plan_row.compiled(task._replace(effort=THOROUGH), codes)
-        check_fits(factors, plan.needed, resources)
-    return plan
+    if not fits(factors, plan, resources) or plan.terms > resources.work:
+        task = task._replace(effort=THOROUGH)
+        plan = plan_row.compiled(task, codes)
+    return task, plan
 
 
 def row_codes(cases: Cases, row: int, n_variables: int) -> Ints:
@@ -63,50 +50,99 @@ def row_codes(cases: Cases, row: int, n_variables: int) -> Ints:
 class RowRunner:
     """Scores rows, each by its own plan."""
 
-    def __init__(self, factors: Factors, task: Task, resources: Resources) -> None:
-        self._factors, self._task, self._resources = factors, task, resources
+    def __init__(
+        self, factors: Factors, task: Task, resources: Resources, in_logs: bool = False
+    ) -> None:
+        self._factors, self._resources = factors, resources
+        self._maxima = task.wanted.best_states
+        self._in_logs = in_logs or self._maxima
+        if self._in_logs:
+            task = task._replace(
+                packed=factors.packed_ranks if self._maxima else factors.packed_logs
+            )
+        self._task = task._replace(max_terms=resources.work)
         self._overhead = overhead_bytes(factors)
 
-    def score(self, cases: Cases, scores: Scores, report: Callable[[int], object]) -> None:
-        self._score(cases, np.arange(cases.n_rows), scores, report, in_logs=False)
+    def score(self, cases: Cases, scores: Scores, report: Report) -> None:
+        self._score(cases, np.arange(cases.n_rows), scores, report)
+        self.finish(cases, scores)
 
-    def redo_in_logs(self, cases: Cases, scores: Scores) -> None:
-        """Score again the rows that no shared scale could hold."""
-        rows = np.flatnonzero(np.isnan(scores.log_evidence))
-        if len(rows):
-            self._score(cases, rows, scores, lambda done: None, in_logs=True)
+    def finish(self, cases: Cases, scores: Scores) -> None:
+        """Score, in logarithms, the rows that were left as NaN."""
+        if len(rows := np.flatnonzero(np.isnan(scores.log_evidence))):
+            careful = RowRunner(self._factors, self._task, self._resources, in_logs=True)
+            careful._score(cases, rows, scores, lambda done: None)
 
-    def _score(
-        self,
-        cases: Cases,
-        rows: Ints,
-        scores: Scores,
-        report: Callable[[int], object],
-        in_logs: bool,
-    ) -> None:
+    def _score(self, cases: Cases, rows: Ints, scores: Scores, report: Report) -> None:
         """Rows that lack memory in one round get more, and fewer threads, in the next."""
-        task = self._task._replace(packed=self._factors.packed_logs) if in_logs else self._task
-        lacking = np.full(cases.n_rows, inf)
+        lacking, resources = np.full(cases.n_rows, inf), self._resources
 
-        def run_round(task: Task, rows: Ints, doubles: float) -> Ints:
-            def count_done(jobs: int) -> None:
-                report(int(np.count_nonzero(lacking == 0)))
+        def count_done(more: float = 0.0) -> None:
+            report(int(np.count_nonzero(lacking == 0)) + more)
 
-            self._run(task, cases, rows, scores, lacking, int(doubles), in_logs, count_done)
-            return rows[lacking[rows] > 0]
+        room: float = _FIRST_TRY_BYTES
+        if not resources.allows(resources.n_threads * (room + self._overhead)):
+            room = min(room, 0.75 * resources.memory / resources.n_threads - self._overhead)
+        self._run(self._task, cases, rows, scores, lacking, max(0, room) / 8, count_done)
+        if len(rows := rows[lacking[rows] > 0]):
+            roomy = rows[8 * lacking[rows] + self._overhead <= resources.memory]
+            if len(roomy):
+                self._run(
+                    self._task, cases, roomy, scores, lacking, lacking[roomy].max(), count_done
+                )
+        for row in rows[lacking[rows] > 0]:
+            codes = row_codes(cases, row, len(self._factors.sizes))
+            task, plan = best_affordable(self._factors, self._task, codes, resources)
+            scores.log_evidence[row], slots = self._condition(
+                task, codes, plan, count_done, resources
+            )
+            scores.slots[row :: scores.stride][: len(slots)], lacking[row] = slots, 0
 
-        room = _FIRST_TRY_BYTES
-        if not self._resources.allows(self._resources.n_threads * (room + self._overhead)):
-            room = int(0.75 * self._resources.memory / self._resources.n_threads - self._overhead)
-        rows = run_round(task, rows, max(0, min(room, _FIRST_TRY_BYTES)) / 8)
-        if len(rows):
-            fits = 8 * lacking[rows] + self._overhead <= self._resources.memory
-            if fits.any():
-                run_round(task, rows[fits], lacking[rows[fits]].max())
-            for row in rows[~fits]:
-                codes = row_codes(cases, row, len(self._factors.sizes))
-                needed = plan_that_fits(self._factors, task, codes, self._resources).needed
-                run_round(task._replace(effort=THOROUGH), np.array([row]), needed)
+    def _condition(
+        self, task: Task, codes: Ints, plan: RowPlan, report: Report, resources: Resources
+    ) -> tuple[float, Floats]:
+        """One row's log-evidence and slots, splitting on one variable after another until it fits.
+
+        Each branch is planned anew, since a state often rules out many others.
+        """
+        chosen = cutset(self._factors, plan, resources)
+        if not chosen:
+            return self._score_one(task._replace(max_terms=inf), codes, plan.needed, report)
+        v, domains = chosen[0], plan.domains
+        states = domains.states[domains.start[v] :][: domains.size[v]]
+        total, slots = -inf, np.full(task.wanted.n_slots, np.nan)
+
+        def report_branch(done: int, share: float) -> None:
+            report((done + share) / len(states))
+
+        for done, state in enumerate(states):
+            branch = np.where(np.arange(len(codes)) == v, state, codes)
+            log_weight, part = self._condition(
+                self._task,
+                branch,
+                plan_row.compiled(self._task, branch),
+                partial(report_branch, done),
+                resources.without_work_limit(),  # the whole has been found affordable
+            )
+            if np.isnan(log_weight):
+                return log_weight, slots  # the whole row is redone in logarithms
+            if log_weight > -inf and (total == -inf or (self._maxima and log_weight > total)):
+                total, slots = log_weight, part
+            elif log_weight > -inf and not self._maxima:
+                before, total = total, float(np.logaddexp(total, log_weight))
+                old, new = np.exp(before - total), np.exp(log_weight - total)
+                slots = (old * slots + new * part) / (old + new)
+        return total, slots
+
+    def _score_one(
+        self, task: Task, codes: Ints, doubles: float, report: Report
+    ) -> tuple[float, Floats]:
+        scores = Scores(np.empty(1), np.empty(task.wanted.n_slots), 1)
+        rows, lacking = np.zeros(1, np.int64), np.ones(1)
+        self._run(
+            task, one_case(codes), rows, scores, lacking, doubles, lambda: report(1 - lacking[0])
+        )
+        return float(scores.log_evidence[0]), scores.slots
 
     def _run(
         self,
@@ -115,9 +151,8 @@ class RowRunner:
         rows: Ints,
         scores: Scores,
         lacking: Floats,
-        doubles: int,
-        in_logs: bool,
-        report: Callable[[int], object],
+        doubles: float,
+        tick: Callable[[], object],
     ) -> None:
         score, make_loops = score_rows.compiled, new_loops.compiled
         n_threads, each = min(self._resources.n_threads, len(rows)), 8 * doubles + self._overhead
@@ -125,11 +160,13 @@ class RowRunner:
             n_threads = max(1, int(self._resources.memory // each))
 
         def start_worker(stop: Ints) -> Callable[[Ints], None]:
-            loops = make_loops(BLOCK * max(self._factors.sizes, default=1))
-            space = Workspace(np.empty(doubles), loops, stop, in_logs)
-            tape = new_tape(task.packed)
+            loops, tape = (
+                make_loops(BLOCK * max(self._factors.sizes, default=1)),
+                new_tape(task.packed),
+            )
+            space = Workspace(np.empty(int(doubles)), loops, stop, self._in_logs, self._maxima)
             return lambda job: score(task, cases, job, space, tape, scores, lacking)
 
         step = min(max(1, len(rows) // (n_threads * _JOBS_PER_THREAD)), _MAX_ROWS_PER_JOB)
         jobs = [rows[first : first + step] for first in range(0, len(rows), step)]
-        run_jobs(jobs, start_worker, n_threads, report)
+        run_jobs(jobs, start_worker, n_threads, lambda done: tick())

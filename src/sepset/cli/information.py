@@ -1,0 +1,122 @@
+"""`sepset value-of-information`, and `sepset diagnose`, which asks by it."""
+
+import dataclasses
+import sys
+from typing import Annotated
+
+import typer
+
+import sepset as ss
+from sepset.cli import options
+from sepset.cli.display import bar, print_json, print_table, printable, probability
+from sepset.cli.query import print_distribution
+
+_DONT_KNOW = {"", "?", "don't know", "dont know", "don’t know", "unknown", "skip"}
+_QUIT = {"q", "quit"}
+_LEAST_BITS = 1e-9
+
+Costs = Annotated[
+    list[str] | None,
+    typer.Option("--cost", metavar="NAME=COST", help="What observing it costs. [default: 1]"),
+]
+
+
+def value_of_information(
+    net: options.Net,
+    targets: options.TargetArguments,
+    given: options.Given = None,
+    costs: Costs = None,
+    likelihood: options.Likelihood = None,
+    max_memory: options.MaxMemory = None,
+    max_work: options.MaxWork = None,
+    as_json: options.Json = False,
+) -> None:
+    """What to observe next: the unobserved variables, by what they tell about the targets."""
+    network = options.load(net)
+    question = options.question(network, given, likelihood, max_memory, max_work)
+    items = ss.value_of_information(network, targets, costs=_costs(network, costs), **question)
+    if as_json:
+        print_json([*map(dataclasses.asdict, items)])
+        return
+    most = max((item.bits for item in items), default=0) or 1
+    rows = [
+        (i.variable, f"{i.bits:.4f}", f"{i.cost:g}", f"{i.bits_per_cost:.4f}", bar(i.bits / most))
+        for i in items
+    ]
+    rows.insert(0, ("variable", "bits", "cost", "bits per cost", ""))
+    print_table(
+        rows if costs else [(*row[:2], row[4]) for row in rows], {1, 2, 3} if costs else {1}
+    )
+
+
+def diagnose(
+    net: options.Net,
+    targets: Annotated[
+        list[str], typer.Option("--target", "-t", metavar="NAME", help="What to find out.")
+    ],
+    given: options.Given = None,
+    confidence: Annotated[
+        float, typer.Option(min=0, max=1, help="Stop when one answer is this probable.")
+    ] = 0.95,
+    ask: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A variable that can be observed. [default: all]"),
+    ] = None,
+    costs: Costs = None,
+    likelihood: options.Likelihood = None,
+    max_memory: options.MaxMemory = None,
+    max_work: options.MaxWork = None,
+) -> None:
+    """Ask the most informative question, again and again, until the targets are clear."""
+    network = options.load(net)
+    question = options.question(network, given, likelihood, max_memory, max_work)
+    prices, askable = _costs(network, costs), {network[name].name for name in ask or network}
+    belief = ss.query(network, targets, **question)
+    print_distribution(belief)
+    outcome = "That is confident enough."
+    while belief.probabilities.max() < confidence:
+        items = ss.value_of_information(network, targets, costs=prices, **question)
+        best = next((i for i in items if i.variable in askable and i.bits > _LEAST_BITS), None)
+        if best is None:
+            outcome = "No question that is left would tell more."
+            break
+        askable.remove(best.variable)
+        try:
+            state = _ask(network, best, ss.query(network, best.variable, **question))
+        except EOFError:
+            outcome = "Stopped."
+            break
+        if state is not None:
+            question["given"][best.variable] = state
+            belief = ss.query(network, targets, **question)
+            print_distribution(belief)
+    key, p = max(belief.items(), key=lambda item: item[1])
+    pairs = zip(belief.variables, [key] if isinstance(key, str) else key, strict=True)
+    answer = ", ".join(f"{name}={state}" for name, state in pairs)
+    print(printable(f"\n{outcome} Most probable: {answer} ({probability(p)})."))
+
+
+def _ask(net: ss.Network, item: ss.Information, expected: ss.Distribution) -> str | None:
+    """A possible state, or None for "don't know". A state's name wins over the special answers."""
+    states = " / ".join(net[item.variable].states)
+    while True:
+        reply = input(printable(f"\n{item.variable}? [{states}; Enter: don't know; q: quit] "))
+        if not sys.stdin.isatty():
+            print(printable(reply))
+        try:
+            if expected[reply] > 0:
+                return reply
+            print("That cannot be, given the earlier answers.")
+        except ss.UnknownName as error:
+            if reply.strip().lower() in _QUIT:
+                raise EOFError from None
+            if reply.strip().lower() in _DONT_KNOW:
+                return None
+            print(printable(str(error)))
+
+
+def _costs(net: ss.Network, texts: list[str] | None) -> dict[str, float]:
+    costs = options.numbers(net, texts, "cost")
+    if several := [name for name, each in costs.items() if len(each) > 1]:
+        raise ss.InvalidArgument(f"The cost of {several[0]!r} must be one number, such as 2.5.")
+    return {name: cost for name, [cost] in costs.items()}

@@ -1,0 +1,85 @@
+"""Whether a row's plan fits, and if it does not, which variables to condition on.
+
+Conditioning on a variable answers once for each of its states, with that variable cut out. It
+divides the tensors that hold it by its size, and repeats the work on those that do not.
+"""
+
+from math import inf
+
+import numpy as np
+
+from sepset.engine.factors import Factors
+from sepset.engine.rows.product import BLOCK
+from sepset.engine.rows.row_plan import RowPlan
+from sepset.errors import TooLarge, in_bytes
+from sepset.resources import Resources
+
+_BRANCH_TERMS = 1e5  # what setting up one more branch costs, beside planning it
+_PLANNING_TERMS_PER_MEMBER = 500.0
+
+WAYS_OUT = (
+    "Ask about fewer targets, observe more variables, or raise the limit. query and marginals can "
+    "also approximate, with method 'importance-sampling', 'likelihood-weighting' or 'loopy'."
+)
+
+
+def overhead_bytes(factors: Factors) -> int:
+    """One thread's memory beside its tensors: offset tables, and the planner's arrays."""
+    largest_table = max((table.size for table in factors.tables), default=1)
+    offsets = largest_table + 4 * BLOCK * max(factors.sizes, default=1)
+    return 8 * (offsets + 220 * sum(map(len, factors.scopes)))
+
+
+def fits(factors: Factors, plan: RowPlan, resources: Resources) -> bool:
+    return resources.allows(8 * plan.needed + overhead_bytes(factors))
+
+
+def cutset(factors: Factors, plan: RowPlan, resources: Resources) -> list[int]:
+    """Variables whose removal makes the plan fit, the most useful first.
+
+    Raises `TooLarge` if there are none, or if the work would then pass the limit.
+    """
+    steps, n = plan.schedule, plan.schedule.root + 1
+    overhead = overhead_bytes(factors)
+    entries, terms = steps.entries[:n].copy(), steps.terms[:n].copy()
+    holder = np.repeat(np.arange(n), np.diff(steps.axes.start[: n + 1]))
+    axis, share = steps.axes.members[: len(holder)], 1 - 1 / steps.size
+    chosen: list[int] = []
+    branches, work = 1.0, plan.terms if plan.needed else 0.0
+    while work <= resources.work and not resources.allows(
+        8 * (plan.needed - 2 * (steps.entries[:n] - entries).sum()) + overhead
+    ):
+        saving = np.bincount(axis, entries[holder], len(share)) * share / np.log(steps.size)
+        if not saving.any() or not resources.allows(overhead):
+            raise too_much_memory(16 * n + overhead, resources)
+        best = int(saving.argmax())
+        holds = np.zeros(n + 1, bool)  # the extra place answers for a leaf's missing operands
+        holds[holder[axis == best]] = True
+        entries[holds[:n]] /= steps.size[best]
+        terms[holds[steps.left[:n]] | holds[steps.right[:n]]] /= steps.size[best]
+        share[best] = 0
+        chosen.append(int(steps.variable[best]))
+        branches *= steps.size[best]
+        work = branches * (terms.sum() + _BRANCH_TERMS + _PLANNING_TERMS_PER_MEMBER * n)
+    if work > resources.work:
+        raise too_much_work(work, 8 * plan.needed + overhead, resources)
+    return chosen
+
+
+def too_much_memory(size: float, resources: Resources) -> TooLarge:
+    amount = f"about {in_bytes(size)}" if size < inf else "more than 10^30 bytes"
+    return TooLarge(
+        f"An exact answer needs {amount} of memory, and max_memory allows "
+        f"{in_bytes(resources.memory)}. {WAYS_OUT}"
+    )
+
+
+def too_much_work(work: float, size: float, resources: Resources) -> TooLarge:
+    amount = f"at least {work:.2g}" if work < inf else "more than 10^30"
+    memory = f" Its plan needs about {in_bytes(size)} of memory at once." * (
+        size < inf and not resources.allows(size)
+    )
+    return TooLarge(
+        f"An exact answer takes {amount} multiplications, and max_work allows "
+        f"{resources.work:.2g}.{memory} {WAYS_OUT}"
+    )

@@ -1,0 +1,1 @@
+"""Drawing samples: exactly, and with weights for approximate answers."""

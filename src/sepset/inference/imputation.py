@@ -1,0 +1,131 @@
+"""Filling each row's gaps with its most probable explanation."""
+
+from collections.abc import Iterable
+from math import inf
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sepset.compiling import NONE, Codes, Floats
+from sepset.engine.factors import wanting, wanting_best_states
+from sepset.errors import ImpossibleEvidence
+from sepset.files import PathLike
+from sepset.inference.explanations import MAX_DENSE, Explainer
+from sepset.inference.noisy_forms import absent_state
+from sepset.inference.numbering import numbering_of
+from sepset.inference.table_pass import Answerer, Answers, TablePass
+from sepset.model.evidence import Evidence, Likelihood
+from sepset.model.network import Network
+from sepset.progress import ProgressOption
+from sepset.resources import Resources
+from sepset.tables.coding import Chunk, Unknown
+from sepset.tables.filling import Filler
+from sepset.tables.frames import Frame, check_new_names
+from sepset.tables.grouping import distinct_rows
+from sepset.tables.source import TableLike
+
+
+def impute(
+    net: Network,
+    cases: TableLike,
+    *,
+    probability: bool | str = False,
+    output: PathLike | None = None,
+    likelihood: Likelihood | None = None,
+    unknown: Unknown = "error",
+    missing: Iterable[object] | str = (),
+    method: str = "exact",
+    threads: int | None = None,
+    max_memory: int | None = None,
+    max_work: float | None = None,
+    progress: ProgressOption = False,
+) -> Any:
+    """The table with each row's gaps filled by that row's `mpe`.
+
+    Observed cells, other columns and column types stay as they are, and an impossible row keeps its
+    gaps. `probability` adds a column, of that name or the one given, with P(the row's filling | its
+    observed cells). The other options are those of `posteriors`.
+
+    >>> import polars as pl, sepset as ss
+    >>> cases = pl.DataFrame({"Sinus": [None, None], "Nose": ["yes", "no"], "Flu": ["yes", None]})
+    >>> impute(ss.example("flu"), cases).rows()
+    [('yes', 'yes', 'yes'), ('no', 'no', 'no')]
+    """
+    for_sums, for_maxima = numbering_of(net), numbering_of(net, MAX_DENSE, bounded=True)
+    soft, resources = (
+        Evidence.checked(net, None, likelihood),
+        Resources(threads, max_memory, max_work),
+    )
+    run = TablePass(net, cases, unknown, missing, method, resources, progress)
+    added = ["probability" if probability is True else str(probability)] if probability else []
+    check_new_names(run.table.source.names, added)
+    factors = for_maxima.factors_under(soft)
+    maxima = Answerer(run, for_maxima, factors, wanting_best_states(factors))
+    factors = for_sums.factors_under(soft)
+    sums, filler = Answerer(run, for_sums, factors, wanting(factors)), Filler(run.table, net)
+    columns = for_maxima.numbers(run.table.variables)
+
+    def explain(chunk: Chunk) -> _Explained:
+        best = maxima.answer(chunk.codes, run.report)
+        if for_maxima.wide:
+            _correct_bounds(net, run, chunk.codes, best, likelihood)
+        run.count_impossible(best.spread(best.log_evidence))
+        best.slots[:, best.log_evidence == -inf] = NONE
+        states = best.spread(
+            np.stack([best.slots[v] for v in columns], dtype=np.int32, casting="unsafe")
+        )
+        chances = np.empty((len(added), len(chunk.frame)))
+        if added:
+            after, before = (
+                sums.answer(codes) for codes in (np.maximum(states, chunk.codes), chunk.codes)
+            )
+            with np.errstate(invalid="ignore"):
+                chances[0] = np.exp(
+                    after.spread(after.log_evidence) - before.spread(before.log_evidence)
+                )
+        return _Explained(chunk, states, np.minimum(chances, 1))
+
+    def fill(part: _Explained) -> Frame:
+        frame = filler.fill(part.chunk, part.states, resources.n_threads)
+        return frame.beside(added, part.chances) if added else frame
+
+    parts = map(explain, run.chunks("Imputing", 16 * len(net), "Their gaps were left."))
+    if (whole := run.table.source.whole) is not None:
+        # A column's type can depend on what is written, so a frame is filled in one piece.
+        parts = map(_joined, [whole], [list(parts)])
+    return run.deliver(map(fill, parts), output, maxima)
+
+
+class _Explained(NamedTuple):
+    chunk: Chunk
+    states: Codes
+    chances: Floats
+
+
+def _joined(whole: Frame, parts: list[_Explained]) -> _Explained:
+    if len(parts) == 1:
+        return parts[0]
+    chunks, states, chances = zip(*parts, strict=True)
+    respelled = {name for chunk in chunks for name in chunk.respelled}
+    chunk = Chunk(whole, np.hstack([chunk.codes for chunk in chunks]), respelled)
+    return _Explained(chunk, np.hstack(states), np.hstack(chances))
+
+
+def _correct_bounds(
+    net: Network, run: TablePass, codes: Codes, best: Answers, likelihood: Likelihood | None
+) -> None:
+    """A wide noisy node's bound is exact only where it is absent. Other rows are redone."""
+    numbering = numbering_of(net, MAX_DENSE, bounded=True)
+    inexact = [
+        best.slots[numbering.number[name]] != absent_state(net[name]) for name in numbering.wide
+    ]
+    distinct, _ = distinct_rows(codes) if codes.size else (codes, None)
+    for row in np.flatnonzero(np.any(inexact, axis=0) & (best.log_evidence > -inf)):
+        cells = zip(run.table.variables, distinct[:, row].tolist(), strict=True)
+        given = {name: net[name].states[code] for name, code in cells if code != NONE}
+        explainer = Explainer(net, given, likelihood, run.resources)
+        try:
+            explainer.log_evidence(False)
+            best.log_evidence[row], best.slots[:, row] = explainer.best(False)
+        except ImpossibleEvidence:
+            best.log_evidence[row] = -inf

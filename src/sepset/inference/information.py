@@ -1,0 +1,137 @@
+"""What to observe next: each variable's mutual information with the targets.
+
+I(T; X) is the mean, over the targets' joint states t, of how far P(X | t) lies from P(X). So one
+row for each t, with every marginal, ranks all the candidates at once.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import inf, isfinite
+from numbers import Real
+
+import numpy as np
+
+from sepset.compiling import Floats, Ints
+from sepset.engine.single import Question, answer, small_plan
+from sepset.errors import InvalidArgument
+from sepset.inference.numbering import Names, numbering_of, target_names
+from sepset.inference.questions import posteriors_or_raise
+from sepset.model.evidence import Evidence, Given, Likelihood
+from sepset.model.network import Network
+from sepset.resources import Resources
+
+_FEW_ROWS = 16  # up to this many small questions are not worth loading Numba for
+_CELLS_PER_BATCH = 2**20
+_NOISE = 1e-14  # in bits
+
+
+@dataclass(frozen=True)
+class Information:
+    """What observing `variable` is expected to tell about the targets, and what it costs.
+
+    >>> Information("xray", bits=0.3, cost=2.0).bits_per_cost
+    0.15
+    """
+
+    variable: str
+    bits: float
+    cost: float
+
+    @property
+    def bits_per_cost(self) -> float:
+        """The figure by which candidates are ranked."""
+        return self.bits / self.cost if self.cost else inf if self.bits else 0.0
+
+
+def value_of_information(
+    net: Network,
+    targets: Names,
+    given: Given | None = None,
+    costs: Mapping[str, float] | None = None,
+    *,
+    likelihood: Likelihood | None = None,
+    threads: int | None = None,
+    max_memory: int | None = None,
+    max_work: float | None = None,
+) -> list[Information]:
+    """Every other unobserved variable, by its mutual information with the targets, best first.
+
+    With `costs` they are ranked by bits per cost; a variable that is not listed costs 1. Ties go to
+    the more informative, then to the cheaper, then by name.
+
+    >>> import sepset as ss
+    >>> items = value_of_information(ss.example("burglary"), "Burglary")
+    >>> [(item.variable, round(item.bits, 4)) for item in items]
+    [('Alarm', 0.0081), ('MaryCalls', 0.0033), ('JohnCalls', 0.003), ('Earthquake', 0.0)]
+    """
+    numbering, resources = numbering_of(net), Resources(threads, max_memory, max_work)
+    if targets is None or not (names := target_names(net, targets)):
+        raise InvalidArgument("value_of_information needs at least one target.")
+    evidence, prices = Evidence.checked(net, given, likelihood), _checked_costs(net, costs or {})
+    candidates = [name for name in net if name not in names and name not in evidence.hard]
+    about_targets = numbering.joint_question(evidence, names, resources)
+    [joint] = posteriors_or_raise(net, evidence, about_targets, resources)
+    if not candidates:
+        return []
+    question = numbering.question(evidence, candidates)
+    overall = np.concatenate(answer(question, resources).posteriors)[:, None]
+    divergence = np.zeros(len(overall))
+    for weights, rows in _given_each(question, numbering.numbers(names), joint, resources):
+        ratio = np.divide(rows, overall, out=np.ones_like(rows), where=(rows > 0) & (overall > 0))
+        divergence += (rows * np.log2(ratio) * weights).sum(axis=1)
+    starts = np.cumsum([0, *(len(net[name].states) for name in candidates[:-1])])
+    items = [
+        Information(name, bits if bits > _NOISE else 0.0, prices.get(name, 1.0))
+        for name, bits in zip(candidates, np.add.reduceat(divergence, starts).tolist(), strict=True)
+    ]
+    return sorted(
+        items, key=lambda i: (-_rounded(i.bits_per_cost), -_rounded(i.bits), i.cost, i.variable)
+    )
+
+
+def _rounded(number: float) -> float:
+    return float(f"{number:.10g}")
+
+
+def _checked_costs(net: Network, costs: Mapping[str, float]) -> dict[str, float]:
+    if not hasattr(costs, "items"):
+        raise InvalidArgument(f"costs must be a mapping from variable names, not {costs!r}.")
+    for name, cost in costs.items():
+        if not (isinstance(cost, Real) and isfinite(cost) and cost >= 0):
+            raise InvalidArgument(f"The cost of {name!r} must be a number from 0 up, not {cost!r}.")
+    return {net[name].name: float(cost) for name, cost in costs.items()}
+
+
+def _given_each(
+    question: Question, targets: Sequence[int], joint: Floats, resources: Resources
+) -> Iterator[tuple[Floats, Floats]]:
+    """The probabilities of some joint states of the targets, and slots × rows of posteriors."""
+    states: Ints = np.argwhere(joint > 0)
+    weights = joint[joint > 0]
+    if len(states) <= _FEW_ROWS and small_plan(question, resources):
+        findings = (
+            {**question.observed, **dict(zip(targets, row, strict=True))} for row in states.tolist()
+        )
+        answers = (answer(replace(question, observed=each), resources) for each in findings)
+        yield weights, np.transpose([np.concatenate(each.posteriors) for each in answers])
+        return
+    from sepset.engine.batch import Batch
+    from sepset.engine.factors import wanting
+    from sepset.engine.sheets import Cases, Scores
+
+    wanted, batch = wanting(question.factors, question.variables), None
+    variables = np.array(sorted({*question.observed, *targets}), np.int64)
+    step = 1 + _CELLS_PER_BATCH // (wanted.n_slots + len(variables))
+    for first in range(0, len(states), step):
+        part = states[first : first + step]
+        codes = np.repeat(question.codes[variables, None].astype(np.int32), len(part), axis=1)
+        codes[np.searchsorted(variables, targets)] = part.T
+        cases, slots = (
+            Cases(variables, codes.reshape(-1), len(part)),
+            np.empty((wanted.n_slots, len(part))),
+        )
+        batch = batch or Batch(question.factors, wanted, cases, len(states), None, resources)
+        batch.score(
+            cases, Scores(np.empty(len(part)), slots.reshape(-1), len(part)), lambda done: None
+        )
+        yield weights[first : first + step], slots

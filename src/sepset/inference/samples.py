@@ -1,0 +1,74 @@
+"""Exact samples from a network, or from its posterior."""
+
+from collections.abc import Iterator
+from numbers import Integral
+from typing import Any
+
+import polars as pl
+
+from sepset.engine.sampling.dice import key_from
+from sepset.engine.sampling.forward import draw
+from sepset.engine.sampling.posterior import posterior_recipe
+from sepset.errors import InvalidArgument
+from sepset.files import PathLike
+from sepset.inference.conflicts import impossible
+from sepset.inference.numbering import numbering_of
+from sepset.inference.table_pass import Written, check_result_fits
+from sepset.model.evidence import Evidence, Given, Likelihood
+from sepset.model.network import Network
+from sepset.progress import ProgressOption, reporting
+from sepset.resources import Resources
+from sepset.tables.writing import write_table
+
+_CELLS_PER_CHUNK = 2**22
+
+
+def sample(
+    net: Network,
+    n: int,
+    given: Given | None = None,
+    seed: int | None = None,
+    *,
+    likelihood: Likelihood | None = None,
+    output: PathLike | None = None,
+    threads: int | None = None,
+    max_memory: int | None = None,
+    max_work: float | None = None,
+    progress: ProgressOption = False,
+) -> Any:
+    """`n` independent, exact samples under the evidence, as a Polars frame of Enum columns.
+
+    With no `seed`, every call differs. With one, the first rows are the same whatever `n` is. With
+    `output`, the rows stream to that file, and the result is `Written`.
+
+    >>> import sepset as ss
+    >>> rows = sample(ss.example("asia"), 1000, given={"either": "no"}, seed=1)
+    >>> rows.shape, rows["lung"].unique().to_list()
+    ((1000, 8), ['no'])
+    """
+    numbering, resources = numbering_of(net), Resources(threads, max_memory, max_work)
+    if not isinstance(n, Integral) or n < 0:
+        raise InvalidArgument(f"n must be a whole number from 0 up, not {n!r}.")
+    evidence, key = Evidence.checked(net, given, likelihood), key_from(seed)
+    if (recipe := posterior_recipe(numbering.question(evidence), resources)) is None:
+        raise impossible(net, evidence, resources)
+    labels = [
+        pl.Series(name, node.states, pl.Enum(node.states))[evidence.hard.get(name, 0) :]
+        for name, node in net.items()
+    ]
+    step = int(1 + min(_CELLS_PER_CHUNK, resources.memory / 64) // (len(recipe.sizes) + 1))
+
+    def frames() -> Iterator[pl.DataFrame]:
+        with reporting(progress, "Sampling") as report:
+            for first in range(0, max(n, 1), step):
+                codes = draw(recipe, key, first, min(step, n - first), resources.n_threads)
+                yield pl.DataFrame(
+                    [each.gather(codes[numbering.number[each.name]]) for each in labels]
+                )
+                report(first + codes.shape[1], n)
+
+    if output is not None:
+        write_table(frames(), output)
+        return Written(rows=int(n), impossible_rows=0, ignored_columns=(), method="exact")
+    check_result_fits(n * len(net))
+    return pl.concat(frames())

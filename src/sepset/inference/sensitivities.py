@@ -1,0 +1,151 @@
+"""How a posterior depends on each table entry.
+
+When an entry θ changes and the rest of its row moves in proportion, both P(target, evidence) and
+P(evidence) are linear in θ. Two backward passes give both slopes for all entries at once, and with
+them each entry's whole curve (Kjærulff and van der Gaag, 2000).
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sepset.compiling import Floats
+from sepset.engine import relevance
+from sepset.engine.derivatives import log_derivatives
+from sepset.engine.single import Question
+from sepset.errors import InvalidArgument
+from sepset.inference.numbering import Numbering, numbering_of
+from sepset.inference.questions import posteriors_or_raise
+from sepset.model.evidence import Evidence, Given, Likelihood, state_index
+from sepset.model.network import Network
+from sepset.resources import Resources
+
+_MAX_DENSE = 2**12  # a noisy node with a larger table is reported cause by cause
+
+
+@dataclass(frozen=True, slots=True)
+class Sensitivity:
+    """The entry P(node = state | parents = parent_states), its `value`, and the posterior's slope.
+
+    >>> import sepset as ss
+    >>> steepest = ss.sensitivity(ss.example("burglary"), "Burglary", "yes", {"Alarm": "yes"})[0]
+    >>> steepest.node, steepest.curve([0, 0.002, 1]).round(3)
+    ('Burglary', array([0.   , 0.544, 1.   ]))
+    """
+
+    node: str
+    parents: tuple[str, ...]
+    parent_states: tuple[str, ...]
+    state: str
+    value: float
+    derivative: float
+    _posterior: float = field(repr=False)
+    _evidence_slope: float = field(repr=False)  # of ln P(evidence)
+
+    def curve(self, values: ArrayLike) -> Any:
+        """The posterior if the entry had each of `values`; NaN where the evidence is impossible."""
+        change = np.asarray(values, np.float64) - self.value
+        if not np.all((change + self.value >= 0) & (change + self.value <= 1 + 1e-15)):
+            raise InvalidArgument(f"An entry's values must lie between 0 and 1, not {values!r}.")
+        evidence = 1 + self._evidence_slope * change
+        moved = self.derivative * change / np.where(evidence > 1e-14, evidence, np.nan)
+        return np.clip(self._posterior + moved, 0, 1)
+
+
+def sensitivity(
+    net: Network,
+    target: str,
+    state: object,
+    given: Given | None = None,
+    *,
+    likelihood: Likelihood | None = None,
+    max_memory: int | None = None,
+    max_work: float | None = None,
+) -> list[Sensitivity]:
+    """The derivative of P(target = state | evidence) by every table entry, steepest first.
+
+    The rest of an entry's row moves in proportion, or equally if it is all zeros. A noisy node
+    whose table would pass 4,096 entries reports the rows of its leak and of each parent's effect
+    instead.
+
+    >>> import sepset as ss
+    >>> item = sensitivity(ss.example("flu"), "Sinus", "yes")[0]
+    >>> item.node, item.parent_states, item.state, round(item.derivative, 2)
+    ('Sinus', ('no', 'no'), 'yes', 0.76)
+    """
+    numbering, resources = numbering_of(net, _MAX_DENSE), Resources(None, max_memory, max_work)
+    node, evidence = net[target], Evidence.checked(net, given, likelihood)
+    chosen = np.arange(len(node.states)) == state_index(node, state)
+    asked = numbering.joint_question(evidence, [node.name], resources)
+    posterior = float(posteriors_or_raise(net, evidence, asked, resources)[0][chosen].sum())
+    slopes = _slopes(asked, chosen.astype(np.float64), resources)
+    items = []
+    for name, parents, factor in _tables(net, numbering):
+        table = numbering.factors.tables[factor]
+        derivatives, evidence_slopes = slopes.get(factor) or np.zeros((2, *table.shape))
+        labels = product(product(*(net[parent].states for parent in parents)), net[name].states)
+        numbers = np.stack([table, derivatives, evidence_slopes], axis=-1).reshape(-1, 3).tolist()
+        items += [
+            Sensitivity(name, parents, row, own, value, derivative, posterior, slope)
+            for (row, own), (value, derivative, slope) in zip(labels, numbers, strict=True)
+        ]
+    return sorted(items, key=lambda item: -float(f"{abs(item.derivative):.13g}"))
+
+
+def _tables(net: Network, numbering: Numbering) -> Iterator[tuple[str, tuple[str, ...], int]]:
+    for name in net.dag.topological_order:
+        if name in numbering.wide:
+            causes = [(), *((parent,) for parent in net[name].parents)]
+            yield from ((name, *pair) for pair in zip(causes, numbering.wide[name], strict=True))
+        else:
+            yield name, net[name].parents, numbering.number[name]
+
+
+def _slopes(
+    asked: Question, chosen: Floats, resources: Resources
+) -> dict[int, tuple[Floats, Floats]]:
+    """For each table that matters, the slopes of the posterior and of ln P(evidence)."""
+    factors, observed, [target] = asked.factors, asked.observed, asked.variables
+    ancestral = relevance.with_ancestors(
+        factors, [target, *relevance.evidence_factors(factors, observed)]
+    )
+    tables = sorted(f for f in ancestral if f < len(factors.sizes))
+    connected = relevance.connected_to(factors, ancestral, observed, [target])
+    # Splitting the evidence's probability in two spares a posterior near 0 or 1 a cancellation.
+    (log_yes, by_yes), (log_no, by_no) = (
+        log_derivatives(
+            Question(factors.with_weights([((target,), part)]), observed), tables, resources
+        )
+        for part in (chosen, 1 - chosen)
+    )
+    log_total, slopes = np.logaddexp(log_yes, log_no), {}
+    yes, no = np.exp(log_yes - log_total), np.exp(log_no - log_total)
+    for factor, *logs in zip(tables, by_yes, by_no, strict=True):
+        table = factors.tables[factor]
+        d_yes, d_no = (
+            _along_row(table, np.exp(np.minimum(each - log_total, 700))) for each in logs
+        )
+        slopes[factor] = ((d_yes * no - d_no * yes) * (factor in connected) + 0.0, d_yes + d_no)
+    return slopes
+
+
+def _along_row(table: Floats, partial: Floats) -> Floats:
+    """From partial derivatives, those with the rest of the row moving in proportion."""
+    if table.shape[-1] == 1:
+        return np.zeros_like(table)
+    rest = _sum_of_others(table)
+    equally = _sum_of_others(partial) / (table.shape[-1] - 1)
+    np.divide(_sum_of_others(table * partial), rest, out=equally, where=rest > 0)
+    return np.asarray(partial - equally)
+
+
+def _sum_of_others(array: Floats) -> Floats:
+    """Along the last axis, by adding rather than by subtracting, which would lose a small rest."""
+    others = np.zeros_like(array)
+    others[..., 1:] += np.cumsum(array[..., :-1], axis=-1)
+    others[..., :-1] += np.cumsum(array[..., :0:-1], axis=-1)[..., ::-1]
+    return others

@@ -1,0 +1,23 @@
+"""do(): setting a variable from outside, which unlike observing it says nothing of its causes."""
+
+import numpy as np
+
+from sepset.model.evidence import Evidence, Given
+from sepset.model.network import Network
+from sepset.model.node import Node
+
+
+def intervene(net: Network, settings: Given) -> Network:
+    """The network under do(settings): each variable loses its parents, and is surely in its state.
+
+    >>> import sepset as ss
+    >>> rung = intervene(ss.example("burglary"), {"Alarm": "yes"})
+    >>> round(ss.query(rung, "Burglary")["yes"], 6), round(ss.query(rung, "JohnCalls")["yes"], 6)
+    (0.001, 0.9)
+    """
+    chosen = [
+        (net[name], state) for name, state in Evidence.checked(net, settings, None).hard.items()
+    ]
+    return net.with_nodes(
+        *(Node(n.name, n.states, table=np.arange(len(n.states)) == state) for n, state in chosen)
+    )

@@ -1,0 +1,92 @@
+"""What a frame of any library can do."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from decimal import Decimal
+from typing import Any, Literal, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from sepset.compiling import Codes, Floats
+from sepset.errors import DataError
+from sepset.labels import loose_key
+
+Encoded = tuple[Sequence[object], NDArray[np.integer[Any]]]
+Mask = NDArray[np.bool_]
+Fill = Callable[[int, Sequence[str], Codes, Mask | None], tuple[Any, bool]]
+Kind = Literal["text", "integer", "float", "boolean", "other"]
+
+
+class Frame(ABC):
+    def __init__(self, native: Any) -> None:
+        self.native = native
+
+    def __len__(self) -> int:
+        return len(self.native)
+
+    @property
+    @abstractmethod
+    def names(self) -> list[str]: ...
+
+    @abstractmethod
+    def rows(self, begin: int, end: int) -> Self: ...
+
+    @abstractmethod
+    def select(self, columns: Sequence[int]) -> Self: ...
+
+    @abstractmethod
+    def encoder(self, columns: Sequence[int]) -> Callable[[int], Encoded]:
+        """A thread-safe function from one of `columns` to its distinct values, and each row's
+        place among them. A null is either such a value or the place NONE.
+        """
+
+    @abstractmethod
+    def filler(self) -> Fill:
+        """A thread-safe function of a column, labels, each row's label, and the rows to write in
+        (None: all). It gives the new column, and False if its type had to become text.
+        """
+
+    @abstractmethod
+    def replacing(self, columns: Mapping[int, Any]) -> Self: ...
+
+    @abstractmethod
+    def beside(self, names: Sequence[str], numbers: Floats) -> Self:
+        """With more columns: `numbers` is columns × rows, and is given away."""
+
+    @abstractmethod
+    def above(self, rest: Sequence[Self]) -> Self: ...
+
+    @abstractmethod
+    def for_writing(self) -> pl.DataFrame: ...
+
+
+def check_new_names(present: Sequence[str], added: Sequence[str]) -> None:
+    if clashes := [name for name, times in Counter([*set(present), *added]).items() if times > 1]:
+        raise DataError(
+            f"The output would have two columns named {clashes[0]!r}. "
+            "Rename or remove that column of the input."
+        )
+
+
+def typed(labels: Sequence[str], kind: Kind) -> list[Any]:
+    """Each label as a value of that kind, or None where it is none."""
+
+    def convert(label: str) -> object:
+        key = loose_key(label)
+        if isinstance(key, Decimal) and kind == "float":
+            return float(key)
+        if isinstance(key, Decimal) and kind == "integer":
+            return int(key) if abs(key) < 2**63 and key == int(key) else None
+        return {"true": True, "false": False}.get(str(key)) if kind == "boolean" else None
+
+    return list(labels) if kind == "text" else [*map(convert, labels)]
+
+
+def lacking(values: Sequence[object], states: Codes, only: Mask | None) -> list[int]:
+    """The states that are to be written but have no value."""
+    absent = [state for state, value in enumerate(values) if value is None]
+    written = states if only is None or not absent else states[only]
+    return [state for state in absent if (written == state).any()]

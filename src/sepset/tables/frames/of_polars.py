@@ -1,0 +1,109 @@
+"""Polars frames, which files are also read into."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from sepset.compiling import Codes, Floats
+from sepset.labels import Labels
+from sepset.tables.frames.interface import Encoded, Fill, Frame, Kind, Mask, lacking, typed
+from sepset.tables.grouping import group
+
+
+class PolarsFrame(Frame):
+    @staticmethod
+    def fits(table: object) -> bool:
+        return isinstance(table, pl.DataFrame | pl.LazyFrame)
+
+    @classmethod
+    def collected(cls, table: Any) -> Self:
+        return cls(table.collect() if isinstance(table, pl.LazyFrame) else table)
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.native.columns)
+
+    def rows(self, begin: int, end: int) -> Self:
+        return type(self)(self.native.slice(begin, end - begin))
+
+    def select(self, columns: Sequence[int]) -> Self:
+        return type(self)(pl.DataFrame([self.native.to_series(column) for column in columns]))
+
+    def encoder(self, columns: Sequence[int]) -> Callable[[int], Encoded]:
+        # Hashing is five times as fast as casting to an Enum. That two of a column's few labels
+        # share 64 bits is less likely than a fault of the hardware.
+        chosen = self.select(columns).native
+        hashed = chosen.select(pl.all().hash().reinterpret(signed=True)).get_columns()
+        pairs = dict(zip(columns, zip(chosen.get_columns(), hashed, strict=True), strict=True))
+
+        def encode(column: int) -> Encoded:
+            series, hashes = pairs[column]
+            first, places = group(np.require(hashes.to_numpy(), requirements="W"))
+            values = [series.item(row) for row in first.tolist()]
+            if series.dtype == pl.Float32:  # as text, 0.1 stays 0.1
+                return list(np.array(values, np.float32)), places
+            return values, places
+
+        return encode
+
+    def filler(self) -> Fill:
+        columns = self.native.get_columns()
+        return lambda column, *how: _fill(columns[column], *how)
+
+    def replacing(self, columns: Mapping[int, Any]) -> Self:
+        return type(self)(pl.DataFrame([columns.get(i, old) for i, old in enumerate(self.native)]))
+
+    def beside(self, names: Sequence[str], numbers: Floats) -> Self:
+        return type(self)(pl.DataFrame([*self.native, *map(pl.Series, names, numbers)]))
+
+    def above(self, rest: Sequence[Self]) -> Self:
+        return type(self)(
+            pl.concat([each.native for each in (self, *rest)], how="vertical_relaxed")
+        )
+
+    def for_writing(self) -> pl.DataFrame:
+        return pl.DataFrame(self.native)
+
+
+def _fill(
+    old: pl.Series, labels: Sequence[str], states: Codes, only: Mask | None
+) -> tuple[Any, bool]:
+    if old.dtype == pl.Object:
+        cells = zip(old, states, np.ones(len(old), bool) if only is None else only, strict=True)
+        return pl.Series(
+            old.name, [labels[s] if gap else v for v, s, gap in cells], pl.Object
+        ), True
+    if isinstance(old.dtype, pl.Enum):
+        known, named = old.dtype.categories.to_list(), Labels(labels)
+        by_state = {named.find(category): category for category in known}
+        values = [by_state.get(state) for state in range(len(labels))]
+        for state in lacking(values, states, only):
+            values[state] = labels[state]
+            known.append(labels[state])
+        old = (
+            old.cast(pl.String).cast(pl.Enum(known))
+            if len(known) > len(old.dtype.categories)
+            else old
+        )
+    else:
+        values = typed(labels, _kind(old.dtype))
+    choices, kept_type = pl.Series(old.name, values, old.dtype, strict=False), True
+    if lacking(choices.to_list(), states, only):
+        old, choices, kept_type = old.cast(pl.String), pl.Series(old.name, labels), False
+    if only is None:
+        return choices.gather(states), kept_type
+    return choices.gather(np.maximum(states, 0)).zip_with(pl.Series(only), old), kept_type
+
+
+def _kind(dtype: pl.DataType) -> Kind:
+    if dtype.is_numeric():
+        return "integer" if dtype.is_integer() else "float"
+    return (
+        "boolean"
+        if dtype == pl.Boolean
+        else "text"
+        if dtype in (pl.String, pl.Categorical)
+        else "other"
+    )
