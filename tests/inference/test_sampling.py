@@ -146,3 +146,9 @@ def test_loopy_propagation_gives_no_joint():
 def test_approximations_answer_what_is_intractable(method):
     found = ss.marginals(grid(40), {"39,39": "0"}, method=method, samples=5000)
     assert found["0,0"]["0"] == pytest.approx(grid(40)["0,0"].table[0], abs=0.05)
+
+
+@pytest.mark.parametrize("size", [255, 256, 257, 65_535, 65_536, 65_537])
+def test_samples_of_a_variable_with_many_states(size):
+    net = ss.Network([ss.Node("^a.*$", range(size), table=np.arange(size) == size - 1)])
+    assert ss.sample(net, 2).rows() == [(str(size - 1),)] * 2

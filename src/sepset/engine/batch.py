@@ -21,7 +21,7 @@ from sepset.resources import Resources
 
 SHARED_TREE, PER_ROW = "shared-tree", "per-row"
 
-_SAMPLE_ROWS = 6
+_MAX_SAMPLE_ROWS, _ROWS_PER_SAMPLE = 6, 64
 
 # Nanoseconds of one core, measured on the standard networks. Only their ratios matter.
 _ROW_PER_MEMBER, _ROW_PER_TERM = 500.0, 2.5
@@ -64,7 +64,8 @@ class Batch:
 
 
 def _row_time(factors: Factors, task: Task, sample: Cases, resources: Resources) -> float:
-    rows = range(0, sample.n_rows, -(-sample.n_rows // _SAMPLE_ROWS))
+    n_tried = min(_MAX_SAMPLE_ROWS, 1 + sample.n_rows // _ROWS_PER_SAMPLE)
+    rows = range(0, sample.n_rows, -(-sample.n_rows // n_tried))
     codes = [row_codes(sample, row, len(factors.sizes)) for row in rows]
     terms = []
     for each in codes:

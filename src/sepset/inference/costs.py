@@ -18,7 +18,7 @@ class Plan:
 
     `order` lists the variables that are left to sum over, in the order of their elimination.
     `cliques` are the maximal cliques, largest first; `total_entries` sums the sizes of their
-    tables, and `largest_entries` is the size of the first. A `max_memory` of `peak_bytes` suffices.
+    tables, and `largest_entries` is the size of the first. `peak_bytes` answers in one piece.
 
     >>> import sepset as ss
     >>> ss.plan(ss.example("burglary")).cliques[0]

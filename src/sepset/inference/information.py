@@ -1,7 +1,7 @@
 """What to observe next: each variable's mutual information with the targets.
 
-I(T; X) is the mean, over the targets' joint states t, of how far P(X | t) lies from P(X). So one
-row for each t, with every marginal, ranks all the candidates at once.
+I(T; X) is the entropy of X less its mean entropy given each joint state of the targets. So one row
+for each such state, with every marginal, ranks all the candidates at once.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -22,7 +22,7 @@ from sepset.resources import Resources
 
 _FEW_ROWS = 16  # up to this many small questions are not worth loading Numba for
 _CELLS_PER_BATCH = 2**20
-_NOISE = 1e-14  # in bits
+_NOISE = 1e-13  # in bits
 
 
 @dataclass(frozen=True)
@@ -74,19 +74,23 @@ def value_of_information(
     if not candidates:
         return []
     question = numbering.question(evidence, candidates)
-    overall = np.concatenate(answer(question, resources).posteriors)[:, None]
-    divergence = np.zeros(len(overall))
+    overall, conditional = np.zeros((2, sum(len(net[name].states) for name in candidates)))
     for weights, rows in _given_each(question, numbering.numbers(names), joint, resources):
-        ratio = np.divide(rows, overall, out=np.ones_like(rows), where=(rows > 0) & (overall > 0))
-        divergence += (rows * np.log2(ratio) * weights).sum(axis=1)
+        overall += (rows * weights).sum(axis=1)
+        conditional += (_entropy_terms(rows) * weights).sum(axis=1)
+    gain = _entropy_terms(overall) - conditional
     starts = np.cumsum([0, *(len(net[name].states) for name in candidates[:-1])])
     items = [
         Information(name, bits if bits > _NOISE else 0.0, prices.get(name, 1.0))
-        for name, bits in zip(candidates, np.add.reduceat(divergence, starts).tolist(), strict=True)
+        for name, bits in zip(candidates, np.add.reduceat(gain, starts).tolist(), strict=True)
     ]
     return sorted(
         items, key=lambda i: (-_rounded(i.bits_per_cost), -_rounded(i.bits), i.cost, i.variable)
     )
+
+
+def _entropy_terms(probabilities: Floats) -> Floats:
+    return -probabilities * np.log2(np.where(probabilities > 0, probabilities, 1.0))
 
 
 def _rounded(number: float) -> float:

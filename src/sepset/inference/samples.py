@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from numbers import Integral
 from typing import Any
 
+import numpy as np
 import polars as pl
 
+from sepset.compiling import Codes
 from sepset.engine.sampling.dice import key_from
 from sepset.engine.sampling.forward import draw
 from sepset.engine.sampling.posterior import posterior_recipe
@@ -18,6 +20,7 @@ from sepset.model.evidence import Evidence, Given, Likelihood
 from sepset.model.network import Network
 from sepset.progress import ProgressOption, reporting
 from sepset.resources import Resources
+from sepset.tables.coding import for_each_column
 from sepset.tables.writing import write_table
 
 _CELLS_PER_CHUNK = 2**22
@@ -52,19 +55,15 @@ def sample(
     evidence, key = Evidence.checked(net, given, likelihood), key_from(seed)
     if (recipe := posterior_recipe(numbering.question(evidence), resources)) is None:
         raise impossible(net, evidence, resources)
-    labels = [
-        pl.Series(name, node.states, pl.Enum(node.states))[evidence.hard.get(name, 0) :]
-        for name, node in net.items()
-    ]
     step = int(1 + min(_CELLS_PER_CHUNK, resources.memory / 64) // (len(recipe.sizes) + 1))
 
     def frames() -> Iterator[pl.DataFrame]:
         with reporting(progress, "Sampling") as report:
             for first in range(0, max(n, 1), step):
                 codes = draw(recipe, key, first, min(step, n - first), resources.n_threads)
-                yield pl.DataFrame(
-                    [each.gather(codes[numbering.number[each.name]]) for each in labels]
-                )
+                for name, state in evidence.hard.items():
+                    codes[numbering.number[name]] = state
+                yield _labelled(net, codes, resources.n_threads)
                 report(first + codes.shape[1], n)
 
     if output is not None:
@@ -72,3 +71,18 @@ def sample(
         return Written(rows=int(n), impossible_rows=0, ignored_columns=(), method="exact")
     check_result_fits(n * len(net))
     return pl.concat(frames())
+
+
+def _labelled(net: Network, codes: Codes, n_threads: int) -> pl.DataFrame:
+    number, columns = numbering_of(net).number, list(net._once(_states_as_series))
+
+    def label(place: int) -> None:
+        states = columns[place]
+        columns[place] = states[pl.Series(codes[number[states.name]].view(np.uint32))]
+
+    for_each_column(label, (len(columns), codes.shape[1]), n_threads)
+    return pl.DataFrame(columns)
+
+
+def _states_as_series(net: Network) -> list[pl.Series]:
+    return [pl.Series(name, node.states, pl.Enum(node.states)) for name, node in net.items()]

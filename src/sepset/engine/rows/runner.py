@@ -159,12 +159,15 @@ class RowRunner:
         if not self._resources.allows(n_threads * each):
             n_threads = max(1, int(self._resources.memory // each))
 
+        # Made here, since what a passing thread frees may stay with that thread's allocator.
+        memories = [np.empty(int(doubles)) for _ in range(n_threads)]
+
         def start_worker(stop: Ints) -> Callable[[Ints], None]:
             loops, tape = (
                 make_loops(BLOCK * max(self._factors.sizes, default=1)),
                 new_tape(task.packed),
             )
-            space = Workspace(np.empty(int(doubles)), loops, stop, self._in_logs, self._maxima)
+            space = Workspace(memories.pop(), loops, stop, self._in_logs, self._maxima)
             return lambda job: score(task, cases, job, space, tape, scores, lacking)
 
         step = min(max(1, len(rows) // (n_threads * _JOBS_PER_THREAD)), _MAX_ROWS_PER_JOB)

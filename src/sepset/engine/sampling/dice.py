@@ -11,6 +11,8 @@ from numpy import int64, uint64
 from sepset.compiling import inner
 from sepset.errors import InvalidArgument
 
+SIDES = 2**53
+
 
 def key_from(seed: int | None) -> int:
     """Where a seed's numbers begin. None takes fresh entropy."""
@@ -20,9 +22,9 @@ def key_from(seed: int | None) -> int:
 
 
 @inner
-def uniform(key: int, position: int) -> float:
-    """A number in [0, 1)."""
+def roll(key: int, position: int) -> int:
+    """A whole number from 0 up to SIDES."""
     bits = uint64(key) + uint64(position) * uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> uint64(30))) * uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> uint64(27))) * uint64(0x94D049BB133111EB)
-    return float(int64((bits ^ (bits >> uint64(31))) >> uint64(11)) * 2.0**-53)
+    return int(int64((bits ^ (bits >> uint64(31))) >> uint64(11)))

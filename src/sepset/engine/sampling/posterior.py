@@ -25,7 +25,7 @@ def posterior_recipe(question: Question, resources: Resources) -> Recipe | None:
     conditionals: list[Conditional] = []
     covered: set[int] = set()
     if question.relevant:
-        laid = lay_out(question, factors.tables, resources.share(1 / 3), narrow=False)
+        laid = lay_out(question, factors.tables, resources.share(1 / 4), narrow=False)
         assert laid  # only narrowing can find the evidence impossible
 
         def work(ring: Semiring) -> list[Conditional] | None:

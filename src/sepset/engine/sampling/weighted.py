@@ -15,7 +15,7 @@ import numpy as np
 from sepset.compiling import NONE, Floats, Ints, from_python, in_place, inner
 from sepset.engine.factors import Packed
 from sepset.engine.planning.sets import Sets, count_of, members_of
-from sepset.engine.sampling.dice import uniform
+from sepset.engine.sampling.dice import SIDES, roll
 from sepset.resources import run_jobs
 
 _SAMPLES_PER_JOB, _JOBS_AT_ONCE = 2048, 64
@@ -138,7 +138,7 @@ def _propose(proposal: Proposal, key: int, position: int, state: Ints, weights: 
                 total += weights[s]
             if total == 0:
                 return inf
-        left, drawn = uniform(key, position + v) * total, NONE
+        left, drawn = roll(key, position + v) / SIDES * total, NONE
         for s in range(size):
             drawn = s if left >= 0 and weights[s] > 0 else drawn
             left -= weights[s]

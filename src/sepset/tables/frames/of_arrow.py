@@ -69,11 +69,17 @@ def _fill(column: Any, labels: Sequence[str], states: Codes, only: Mask | None) 
     kept_type = not lacking(values, states, only)
     if not kept_type:
         old, values = old.cast(pa.string()), list(labels)
-    new = pa.array(values, old.type).take(np.maximum(states, 0))
-    new = new if only is None else pc.if_else(only, new, old)
+    new = fill_with(old, values, states, only)
     if kept_type and pa.types.is_dictionary(column.type):
         new = new.dictionary_encode()
     return new.cast(column.type) if kept_type else new, kept_type
+
+
+def fill_with(old: Any, values: Sequence[object], states: Codes, only: Mask | None) -> Any:
+    choices = pa.array(values, old.type)
+    if only is None:
+        return choices.take(states)
+    return pc.if_else(only, choices.take(np.maximum(states, 0)), old)
 
 
 def _held(value: object, arrow_type: Any) -> object:

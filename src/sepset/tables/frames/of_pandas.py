@@ -1,6 +1,7 @@
 """pandas frames."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -43,15 +44,16 @@ class PandasFrame(Frame):
     def select(self, columns: Sequence[int]) -> Self:
         return type(self)(self.native.iloc[:, list(columns)])
 
-    def _series(self) -> list[Any]:
-        return [series for _, series in self.native.items()]
+    @cached_property
+    def _arrays(self) -> list[Any]:
+        return [series.array for _, series in self.native.items()]
 
     def encoder(self, columns: Sequence[int]) -> Callable[[int], Encoded]:
-        arrays = [series.array for series in self._series()]
+        arrays = self._arrays
         return lambda column: _encode(arrays[column])
 
     def filler(self) -> Fill:
-        arrays = [series.array for series in self._series()]
+        arrays = self._arrays
         return lambda column, *how: _fill(arrays[column], *how)
 
     def replacing(self, columns: Mapping[int, Any]) -> Self:
@@ -76,10 +78,11 @@ class PandasFrame(Frame):
         counting = isinstance(index, pd.RangeIndex) and index.name is None
         frame = self if counting else type(self)(self.native.reset_index(allow_duplicates=True))
         check_new_names((), frame.names)
-        return pl.DataFrame([*map(_to_polars, frame.names, frame._series())])
+        return pl.DataFrame([*map(_to_polars, frame.names, frame._arrays)])
 
 
-def _to_polars(name: str, series: Any) -> pl.Series:
+def _to_polars(name: str, array: Any) -> pl.Series:
+    series = pd.Series(array)
     if series.dtype.kind == "O":
         return pl.Series(name, [None if is_absent(v) else str(v) for v in series], pl.String)
     return pl.Series(name, series)
@@ -99,6 +102,12 @@ def _encode(array: Any) -> Encoded:
 def _fill(old: Any, labels: Sequence[str], states: Codes, only: Mask | None) -> tuple[Any, bool]:
     if isinstance(old, pd.Categorical):
         return _fill_categories(old, labels, states, only), True
+    if isinstance(old.dtype, pd.StringDtype) and old.dtype.storage == "pyarrow":
+        from sepset.tables.frames.of_arrow import fill_with
+
+        return old.dtype.__from_arrow__(
+            fill_with(old.__arrow_array__(), labels, states, only)
+        ), True
     if isinstance(old, pd.arrays.NumpyExtensionArray) and not isinstance(old.dtype, pd.StringDtype):
         old = np.asarray(old)
     choices = _choices(old, labels, states, only)
