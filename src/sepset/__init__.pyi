@@ -13,7 +13,8 @@ from .formats.network_files import example, read, write
 from .graph.dag import DAG
 from .inference.costs import Plan, plan
 from .inference.distribution import Distribution
-from .inference.explanations import Explanation, marginal_map, mpe, top_explanations
+from .inference.explainer import Explanation
+from .inference.explanations import marginal_map, mpe, top_explanations
 from .inference.imputation import impute
 from .inference.information import Information, value_of_information
 from .inference.questions import log_evidence, marginals, query

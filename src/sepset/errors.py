@@ -84,8 +84,7 @@ def counted(number: int, noun: str) -> str:
 
 def in_bytes(size: float) -> str:
     """Write a size in the largest decimal unit that suits it."""
-    for unit in ("bytes", "kB", "MB", "GB", "TB"):
-        if size < 999.5:
-            return f"{size:.3g} {unit}"
-        size /= 1000
-    return f"{size:.3g} PB"
+    for power, unit in enumerate(("bytes", "kB", "MB", "GB", "TB", "PB")):
+        if size < 999.5 * 1000**power:
+            return f"{size / 1000**power:.3g} {unit}"
+    return f"{size:.2g} bytes"

@@ -53,12 +53,14 @@ def test_sample_impute_and_surprise(sepset):
     [row] = json.loads(sepset("surprise flu gaps.csv --json").out)
     assert row["Sinus"] is None
     assert row["Flu"] > row["Nose"] > 0
+    Path("odd.csv").write_text("either,lung\nno,yes\n")
+    assert json.loads(sepset("surprise asia odd.csv --json").out)[0]["lung"] == "Infinity"
 
 
 @pytest.mark.parametrize(
     ("options", "typed", "asked", "ending"),
     [
-        ("", "no\n", "A", "That is confident enough. Most probable: Burglary=no"),
+        ("", "n\n", "A", "That is confident enough. Most probable: Burglary=no"),
         ("", "maybe\ndon't know\nYES\nq\n", "AAMJ", "Stopped."),
         ("", "", "A", "Stopped."),
         ("--ask JohnCalls", "yes\n", "J", "No question that is left would tell more."),

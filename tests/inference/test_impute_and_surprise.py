@@ -1,4 +1,5 @@
 import warnings
+from decimal import Decimal
 
 import numpy as np
 import oracle
@@ -141,3 +142,40 @@ def test_files_are_imputed_in_place_and_in_chunks():
 @pytest.mark.parametrize("ask", [ss.impute, ss.surprise])
 def test_a_table_with_no_rows(ask):
     assert ask(NET, frame_of(NET, [])).shape == (0, 2)
+
+
+def one_variable(*states):
+    """Its last state is the most probable."""
+    return ss.Network(
+        [ss.Node("a", states, table=[0.1] * (len(states) - 1) + [1.1 - 0.1 * len(states)])]
+    )
+
+
+def test_a_decimal_column_never_rounds_a_state():
+    frame = pl.DataFrame({"a": [Decimal("0.5"), None]})
+    assert ss.impute(one_variable("0.5", "2"), frame)["a"].to_list() == [Decimal("0.5"), 2]
+    with pytest.warns(ss.SepsetWarning, match="became text"):
+        assert ss.impute(one_variable("0.5", "0.25"), frame)["a"].to_list() == ["0.5", "0.25"]
+
+
+def test_numbers_among_objects_and_sparse_columns_stay_numbers():
+    for column in (pd.Series([2, "?"], dtype=object), pd.Series([2, None], dtype="Sparse[float]")):
+        filled = ss.impute(one_variable(2, 3), pd.DataFrame({"a": column}))["a"]
+        assert (filled.dtype, filled.tolist()) == (column.dtype, [2, 3])
+
+
+def test_ordered_categories_keep_their_order():
+    column = pd.Categorical(["high", None, "low"], ["low", "mid", "high"], ordered=True)
+    table = pa.Table.from_pandas(pd.DataFrame({"a": column}, index=list("xyz")))
+    filled = ss.impute(one_variable("low", "high", "mid"), table, probability=True).to_pandas()
+    assert (filled["a"].dtype, filled.loc["y", "a"]) == (column.dtype, "mid")
+
+
+@pytest.mark.parametrize("output", [None, "out.parquet"])
+def test_an_enum_that_gains_a_category_in_a_late_chunk(output):
+    pl.DataFrame({"a": ["low"] * 500 + [None]}, {"a": pl.Enum(["low"])}).write_parquet("in.parquet")
+    with pytest.warns(ss.SepsetWarning, match="gained a last category"):
+        result = ss.impute(
+            one_variable("low", "mid"), "in.parquet", output=output, max_memory=60_000
+        )
+    assert (pl.read_parquet(output) if output else result)["a"].tail(2).to_list() == ["low", "mid"]

@@ -32,7 +32,7 @@ def test_an_intractable_question_is_refused():
         lambda: ss.marginals(net, given),
         lambda: ss.posteriors(net, frame_of(net, [given])),
     ):
-        with pytest.raises(ss.TooLarge, match=r"needs about .*B of memory.*fewer targets"):
+        with pytest.raises(ss.TooLarge, match=r"needs about .* of memory.*fewer targets"):
             ask()
     assert ss.query(net, "1,1", {"0,0": "0"}).probabilities.sum() == pytest.approx(1)
 

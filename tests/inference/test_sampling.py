@@ -152,3 +152,10 @@ def test_approximations_answer_what_is_intractable(method):
 def test_samples_of_a_variable_with_many_states(size):
     net = ss.Network([ss.Node("^a.*$", range(size), table=np.arange(size) == size - 1)])
     assert ss.sample(net, 2).rows() == [(str(size - 1),)] * 2
+
+
+def test_a_rare_cause_that_no_sample_reached_is_warned_of():
+    tests = [ss.Node(f"t{i}", BITS, ["ill"], [[0.99, 0.01], [0.001, 0.999]]) for i in range(4)]
+    net, given = ss.Network([coin("ill", 1e-9), *tests]), {test.name: 0 for test in tests}
+    with pytest.warns(ss.SepsetWarning, match="never drawn"):
+        ss.query(net, "ill", given, method="likelihood-weighting")

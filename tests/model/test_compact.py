@@ -8,7 +8,7 @@ import pytest
 from samples import BITS, REGIMES, coin, frame_of, many_causes
 
 import sepset as ss
-from sepset.inference import explanations, imputation
+from sepset.inference import explainer, imputation
 
 
 def noisy_network(seed):
@@ -66,7 +66,7 @@ def test_noisy_or_and_logistic_tables():
 @pytest.mark.filterwarnings("ignore:.*cannot occur")
 @pytest.mark.parametrize("seed", range(8))
 def test_decomposed_and_bounded_nodes_against_enumeration(seed, monkeypatch, single_path):
-    monkeypatch.setattr(explanations, "MAX_DENSE", 1)
+    monkeypatch.setattr(explainer, "MAX_DENSE", 1)
     monkeypatch.setattr(imputation, "MAX_DENSE", 1)
     net, rng = noisy_network(seed), np.random.default_rng(seed)
     assert any("part" in name for name in ss.plan(net).order)
@@ -115,7 +115,7 @@ def test_a_hundred_causes_are_cheap_for_every_question():
 
 def test_an_explanation_that_the_bound_cannot_settle_is_refused():
     with pytest.raises(ss.TooLarge, match="many parents of 'effect'"):
-        ss.mpe(many_causes(60, prior=0.5, strength=0.01), {"effect": "0"}, max_work=1e9)
+        ss.mpe(many_causes(60, prior=0.45, strength=0.01), {"effect": "0"}, max_work=1e9)
 
 
 def test_compact_forms_stay_compact():
@@ -160,3 +160,27 @@ def test_intervening_truncates_the_product(seed):
     changed = ss.intervene(net, {name: state})
     np.testing.assert_allclose(oracle.joint(changed), expected / expected.sum())
     assert changed[name].parents == ()
+
+
+def test_the_order_of_the_causes_does_not_change_the_cost():
+    rng, names = np.random.default_rng(0), [f"cause{i}" for i in range(100)]
+    signs = [
+        ss.Node(sign, BITS, table=ss.NoisyOr({(n, 0): 0.1 for n in rng.permutation(names)}, on=0))
+        for sign in "abc"
+    ]
+    assert ss.plan(many_causes(100).with_nodes(*signs)).total_entries < 100_000
+
+
+def test_wide_nodes_report_each_cause_under_its_own_name():
+    strengths = {(f"cause{i}", "0"): (i + 1) / 50 for i in reversed(range(20))}
+    net = many_causes(20).with_nodes(ss.Node("effect", BITS, table=ss.NoisyOr(strengths, on=0)))
+    items = [i for i in ss.sensitivity(net, "effect", 0) if i.parent_states == ("0",) == (i.state,)]
+    assert {(item.parents[0], "0"): item.value for item in items} == strengths
+
+
+def test_a_hundred_weak_causes_are_explained():
+    strengths = {(f"cause{i}", "0"): s for i, s in enumerate(np.linspace(0.01, 0.05, 100))}
+    local = ss.NoisyOr(strengths, on=0, leak=0.001)
+    net = many_causes(100, prior=0.3).with_nodes(ss.Node("effect", BITS, table=local))
+    best = ss.mpe(net, {"effect": 0}, max_work=1e10)
+    assert [name for name, state in best.assignment.items() if state == "0"] == ["cause99"]

@@ -1,10 +1,11 @@
 """Showing a resulting frame, or saying where it was written."""
 
 import dataclasses
+import json
 import shutil
 import sys
 from itertools import accumulate
-from math import isnan
+from math import isfinite, isnan
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -38,7 +39,10 @@ def deliver(
 def _print_frame(frame: "pl.DataFrame", as_json: bool) -> None:
     """A terminal gets the corner that fits on it; a pipe gets everything, as CSV."""
     if as_json:
-        print(frame.write_json())
+        records = (
+            {name: _for_json(v) for name, v in row.items()} for row in frame.iter_rows(named=True)
+        )
+        print("[" + ",\n".join(json.dumps(row, default=str) for row in records) + "]")
     elif not sys.stdout.isatty():
         for begin in range(0, max(len(frame), 1), 10_000):
             sys.stdout.write(frame.slice(begin, 10_000).write_csv(include_header=begin == 0))
@@ -61,3 +65,9 @@ def _cell(value: object) -> str:
             "NaN" if isnan(value) else f"{value:.2e}" if 0 < abs(value) < 1e-3 else f"{value:.4f}"
         )
     return "" if value is None else str(value)
+
+
+def _for_json(value: object) -> object:
+    if not isinstance(value, float) or isfinite(value):
+        return value
+    return None if isnan(value) else "Infinity" if value > 0 else "-Infinity"

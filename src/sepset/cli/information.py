@@ -100,9 +100,13 @@ def _ask(net: ss.Network, item: ss.Information, expected: ss.Distribution) -> st
     """A possible state, or None for "don't know". A state's name wins over the special answers."""
     states = " / ".join(net[item.variable].states)
     while True:
+        if sys.stdin is None:
+            raise EOFError
         reply = input(printable(f"\n{item.variable}? [{states}; Enter: don't know; q: quit] "))
         if not sys.stdin.isatty():
             print(printable(reply))
+        if {state.lower() for state in net[item.variable].states} == {"yes", "no"}:
+            reply = {"y": "yes", "n": "no"}.get(reply.strip().lower(), reply)
         try:
             if expected[reply] > 0:
                 return reply

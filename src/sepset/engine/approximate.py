@@ -22,6 +22,7 @@ class Approximation(NamedTuple):
     effective_size: float | None = None
     converged: bool | None = None
     proved_impossible: bool = False
+    blind_spot: bool = False  # one sample of a state that was never drawn could outweigh all these
 
 
 def by_messages(question: Question) -> Approximation:
@@ -68,4 +69,13 @@ def by_sampling(
             for part, shape in zip(np.split(slots, slot[1:]), shapes, strict=False)
         ]
 
-    return Approximation(split(found.shares), split(found.standard_errors), found.effective_size)
+    shares = split(found.shares)
+    free = (
+        each
+        for scope, each in zip(scopes, shares, strict=True)
+        if question.observed.keys().isdisjoint(scope)
+    )
+    blind_spot = not guided and found.log_weight < 0 and not all(each.all() for each in free)
+    return Approximation(
+        shares, split(found.standard_errors), found.effective_size, blind_spot=blind_spot
+    )

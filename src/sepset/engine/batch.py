@@ -12,7 +12,7 @@ from sepset.compiling import Ints
 from sepset.engine.factors import Factors, Wanted
 from sepset.engine.lanes.runner import MAX_ENTRIES, LaneRunner, Shape, shape_of
 from sepset.engine.planning.search import FIRST_TRY, THOROUGH, search_work
-from sepset.engine.rows.limits import cutset
+from sepset.engine.rows.limits import next_split
 from sepset.engine.rows.row_plan import Task
 from sepset.engine.rows.runner import Report, RowRunner, best_affordable, row_codes, task_for
 from sepset.engine.sheets import Cases, Scores
@@ -70,7 +70,9 @@ def _row_time(factors: Factors, task: Task, sample: Cases, resources: Resources)
     terms = []
     for each in codes:
         _, plan = best_affordable(factors, task, each, resources)
-        cutset(factors, plan, resources)  # refuses a hopeless table before all its rows are planned
+        next_split(
+            factors, plan, resources
+        )  # refuses a hopeless table before all its rows are planned
         terms.append(plan.terms)
     return _ROW_PER_MEMBER * len(task.packed.scopes.members) + _ROW_PER_TERM * float(np.mean(terms))
 

@@ -71,6 +71,11 @@ def approximate(
             f"The effective sample size is only {found.effective_size:.0f}, so the answer may be "
             "further off than its standard errors say. Raise samples."
         )
+    elif found.blind_spot:
+        warn(
+            "Some states were never drawn, and the evidence is so unlikely that one of them could "
+            "be the answer. Use importance-sampling."
+        )
     errors = found.standard_errors or [None] * len(about)
     return [
         Distribution(nodes, each, method, error, found.effective_size, found.converged)

@@ -8,9 +8,9 @@ import numpy as np
 
 from sepset.compiling import NONE, Codes, Floats
 from sepset.engine.factors import wanting, wanting_best_states
-from sepset.errors import ImpossibleEvidence
+from sepset.errors import ImpossibleEvidence, TooLarge
 from sepset.files import PathLike
-from sepset.inference.explanations import MAX_DENSE, Explainer
+from sepset.inference.explainer import MAX_DENSE, Explainer
 from sepset.inference.noisy_forms import absent_state
 from sepset.inference.numbering import numbering_of
 from sepset.inference.table_pass import Answerer, Answers, TablePass
@@ -57,7 +57,7 @@ def impute(
         Resources(threads, max_memory, max_work),
     )
     run = TablePass(net, cases, unknown, missing, method, resources, progress)
-    added = ["probability" if probability is True else str(probability)] if probability else []
+    added = [probability if isinstance(probability, str) else "probability"] if probability else []
     check_new_names(run.table.source.names, added)
     factors = for_maxima.factors_under(soft)
     maxima = Answerer(run, for_maxima, factors, wanting_best_states(factors))
@@ -129,3 +129,6 @@ def _correct_bounds(
             best.log_evidence[row], best.slots[:, row] = explainer.best(False)
         except ImpossibleEvidence:
             best.log_evidence[row] = -inf
+        except TooLarge as error:
+            first = row if best.place is None else np.argmax(best.place == row)
+            raise TooLarge(f"In row {run.n_rows + first + 1}: {error}") from None

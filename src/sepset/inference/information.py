@@ -67,7 +67,10 @@ def value_of_information(
     numbering, resources = numbering_of(net), Resources(threads, max_memory, max_work)
     if targets is None or not (names := target_names(net, targets)):
         raise InvalidArgument("value_of_information needs at least one target.")
-    evidence, prices = Evidence.checked(net, given, likelihood), _checked_costs(net, costs or {})
+    evidence, prices = (
+        Evidence.checked(net, given, likelihood),
+        _checked_costs(net, {} if costs is None else costs),
+    )
     candidates = [name for name in net if name not in names and name not in evidence.hard]
     about_targets = numbering.joint_question(evidence, names, resources)
     [joint] = posteriors_or_raise(net, evidence, about_targets, resources)

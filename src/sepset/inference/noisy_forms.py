@@ -6,7 +6,7 @@ dense table. They use an upper bound that needs no helper, and correct it afterw
 """
 
 from collections.abc import Sequence
-from math import prod
+from math import log, log1p, prod
 
 import numpy as np
 
@@ -34,7 +34,8 @@ def chain(node: Node, parents: Sequence[int], first: int) -> list[Factor]:
     leak, *effects = node._local._effects(node.states, node._parent_states)
     most_severe = node._local._most_severe(node.states)
     factors: list[Factor] = [((first,), leak)]
-    for parent, effect in zip(parents, effects, strict=True):
+    # All chains take their parents in one order. Two that crossed would make a huge clique.
+    for parent, effect in sorted(zip(parents, effects, strict=True), key=lambda pair: pair[0]):
         so_far = first + len(factors) - 1
         factors += [((parent, so_far + 1), effect), ((so_far, so_far + 1, so_far + 2), most_severe)]
     return factors
@@ -48,6 +49,24 @@ def upper_bound(node: Node, parents: Sequence[int], number: int) -> list[Factor]
     scopes = [(number,), *((parent, number) for parent in parents)]
     at_most = np.less_equal.outer(rank, rank)
     return [(scope, effect @ at_most) for scope, effect in zip(scopes, effects, strict=True)]
+
+
+def tangent_bound(node: Node, slope: float) -> list[Floats]:
+    """Other tables for the factors of `upper_bound`, tighter where the node is not absent.
+
+    With t = -ln P(absent), the rest has probability 1 - exp(-t). Its logarithm is concave in t, so
+    it lies under each tangent, and t is a sum over the parents (Jaakkola and Jordan, 1999).
+    """
+    assert isinstance(node._local, Noisy)
+    intercept = slope * log(slope) - (slope + 1) * log1p(slope)
+    is_absent = np.arange(len(node.states)) == absent_state(node)
+    tables: list[Floats] = []
+    for effect in node._local._effects(node.states, node._parent_states):
+        none = effect[..., is_absent]
+        with np.errstate(divide="ignore"):  # past the cap, the bound has reached 1 anyway
+            rise = np.minimum(-slope * np.log(none), -intercept)
+        tables.append(np.where(is_absent, none, np.exp(rise + (0 if tables else intercept))))
+    return tables
 
 
 def absent_state(node: Node) -> int:

@@ -1,6 +1,6 @@
 """The door to the engine: names become integers here."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -43,7 +43,10 @@ class Numbering:
                 further += causes
             else:
                 own += chain(node, parents, first)
-                self.wide[name] = [first, *range(first + 1, len(own), 2)]
+                self.wide[name] = [
+                    first,
+                    *(first + 1 + 2 * np.argsort(np.argsort(parents))).tolist(),
+                ]
             self.names += [f"{name} (part {part + 1})" for part in range(len(own) - first - 1)] + [
                 name
             ]
@@ -100,6 +103,8 @@ def target_names(net: Network, targets: Names | None) -> list[str]:
     """The variables that `targets` means: every one by default."""
     if targets is None:
         return list(net.names)
+    if isinstance(targets, Mapping) and not isinstance(targets, Network):
+        raise InvalidArgument("targets must be names, not a mapping. Findings go in `given`.")
     if isinstance(targets, set | frozenset):
         targets = sorted(targets, key=str)  # a set's own order changes from run to run
     several = isinstance(targets, Iterable) and not isinstance(targets, str)

@@ -48,7 +48,8 @@ class Sensitivity:
 
     def curve(self, values: ArrayLike) -> Any:
         """The posterior if the entry had each of `values`; NaN where the evidence is impossible."""
-        change = np.asarray(values, np.float64) - self.value
+        numbers = np.asarray(values)
+        change = (numbers if numbers.dtype.kind in "iuf" else np.asarray(np.nan)) - self.value
         if not np.all((change + self.value >= 0) & (change + self.value <= 1 + 1e-15)):
             raise InvalidArgument(f"An entry's values must lie between 0 and 1, not {values!r}.")
         evidence = 1 + self._evidence_slope * change

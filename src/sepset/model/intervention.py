@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sepset.errors import InvalidArgument, listing
 from sepset.model.evidence import Evidence, Given
 from sepset.model.network import Network
 from sepset.model.node import Node
@@ -15,9 +16,10 @@ def intervene(net: Network, settings: Given) -> Network:
     >>> round(ss.query(rung, "Burglary")["yes"], 6), round(ss.query(rung, "JohnCalls")["yes"], 6)
     (0.001, 0.9)
     """
-    chosen = [
-        (net[name], state) for name, state in Evidence.checked(net, settings, None).hard.items()
-    ]
+    states = Evidence.checked(net, settings, None).hard
+    if unset := [name for name in settings if net[name].name not in states]:
+        raise InvalidArgument(f"intervene needs a state for {listing(unset)}.")
+    chosen = [(net[name], state) for name, state in states.items()]
     return net.with_nodes(
         *(Node(n.name, n.states, table=np.arange(len(n.states)) == state) for n, state in chosen)
     )

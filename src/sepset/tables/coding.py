@@ -26,7 +26,7 @@ _ROWS_WORTH_THREADS = 4096
 class Chunk(NamedTuple):
     frame: Frame
     codes: Codes  # variables × rows, with NONE for a gap
-    respelled: set[str]  # the variables with a cell that is not spelled exactly as its state is
+    respelled: set[str]  # the variables with a cell that is not its state's very text
 
 
 class CodedTable:
@@ -72,7 +72,7 @@ class CodedTable:
             np.array([*by_place, NONE], np.int32).take(places, out=codes[index], mode="wrap")
             states = self._net[name].states
             if any(
-                code >= 0 and str(v) != states[code]
+                code >= 0 and not (isinstance(v, str) and v == states[code])
                 for v, code in zip(values, by_place, strict=True)
             ):
                 chunk.respelled.add(name)

@@ -10,7 +10,7 @@ from sepset.tables.frames import Frame
 class Filler:
     def __init__(self, table: CodedTable, net: Network) -> None:
         self._table, self._net = table, net
-        self._widened: set[str] = set()
+        self._widened: set[tuple[str, str]] = set()
 
     def fill(self, chunk: Chunk, states: Codes, n_threads: int) -> Frame:
         """`states` is variables × rows: each cell's state, or NONE in a row that is to stay."""
@@ -26,14 +26,12 @@ class Filler:
                 # Where each cell is spelled as its state is, the column is just its states' labels.
                 only = None if every_row and name not in chunk.respelled else gaps
                 column = table.columns[name]
-                columns[column], kept_type = fill(
-                    column, self._net[name].states, states[index], only
-                )
-                if not kept_type and not gaps.all():
-                    widened.add(name)
+                columns[column], change = fill(column, self._net[name].states, states[index], only)
+                if change and not gaps.all():
+                    widened.add((name, change))
 
         for_each_column(fill_column, states.shape, n_threads)
-        for name in sorted(widened - self._widened):
-            warn(f"The column {name!r} became text, because its type cannot hold every state.")
+        for name, change in sorted(widened - self._widened):
+            warn(f"The column {name!r} {change}, to hold a state that it could not.")
         self._widened |= widened
         return chunk.frame.replacing(dict(sorted(columns.items())))

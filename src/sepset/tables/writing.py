@@ -10,6 +10,7 @@ import polars as pl
 
 from sepset.errors import DataError, InvalidArgument, listing
 from sepset.files import PathLike, format_suffix, replacing
+from sepset.tables.frames.of_polars import concatenated
 
 Chunks = Iterator[pl.DataFrame]
 
@@ -38,7 +39,7 @@ def _write_parquet(chunks: Chunks, file: IO[bytes]) -> None:
         for index, chunk in enumerate(chunks):
             parts.append(Path(folder, f"{index}.arrow"))
             chunk.write_ipc(parts[-1], compression="lz4")
-        pl.concat(map(pl.scan_ipc, parts), how="vertical_relaxed").sink_parquet(file)
+        concatenated([*map(pl.scan_ipc, parts)]).sink_parquet(file)
 
 
 _WRITERS: dict[str, Callable[[Chunks, IO[bytes]], None]] = {

@@ -5,9 +5,11 @@ divides the tensors that hold it by its size, and repeats the work on those that
 """
 
 from math import inf
+from typing import NamedTuple
 
 import numpy as np
 
+from sepset.compiling import NONE
 from sepset.engine.factors import Factors
 from sepset.engine.rows.product import BLOCK
 from sepset.engine.rows.row_plan import RowPlan
@@ -18,7 +20,7 @@ _BRANCH_TERMS = 1e5  # what setting up one more branch costs, beside planning it
 _PLANNING_TERMS_PER_MEMBER = 500.0
 
 WAYS_OUT = (
-    "Ask about fewer targets, observe more variables, or raise the limit. query and marginals can "
+    "Observe more variables, raise the limit, or query fewer targets. query and marginals can "
     "also approximate, with method 'importance-sampling', 'likelihood-weighting' or 'loopy'."
 )
 
@@ -34,7 +36,22 @@ def fits(factors: Factors, plan: RowPlan, resources: Resources) -> bool:
     return resources.allows(8 * plan.needed + overhead_bytes(factors))
 
 
-def cutset(factors: Factors, plan: RowPlan, resources: Resources) -> list[int]:
+class Split(NamedTuple):
+    """The variable to condition on next, with its possible states; NONE if the plan fits."""
+
+    needed: float
+    variable: int
+    states: list[int]
+
+
+def next_split(factors: Factors, plan: RowPlan, resources: Resources) -> Split:
+    if not (chosen := _cutset(factors, plan, resources)):
+        return Split(plan.needed, NONE, [])
+    start, size, states = plan.domains
+    return Split(plan.needed, chosen[0], states[start[chosen[0]] :][: size[chosen[0]]].tolist())
+
+
+def _cutset(factors: Factors, plan: RowPlan, resources: Resources) -> list[int]:
     """Variables whose removal makes the plan fit, the most useful first.
 
     Raises `TooLarge` if there are none, or if the work would then pass the limit.

@@ -11,7 +11,7 @@ from sepset.engine.factors import Factors, Wanted
 from sepset.engine.loops import new_loops
 from sepset.engine.planning.search import PER_ROW, THOROUGH
 from sepset.engine.rows.kernel import score_rows
-from sepset.engine.rows.limits import cutset, fits, overhead_bytes
+from sepset.engine.rows.limits import Split, fits, next_split, overhead_bytes
 from sepset.engine.rows.product import BLOCK, Workspace
 from sepset.engine.rows.propagation import new_tape
 from sepset.engine.rows.row_plan import RowPlan, Task, plan_row
@@ -93,23 +93,22 @@ class RowRunner:
         for row in rows[lacking[rows] > 0]:
             codes = row_codes(cases, row, len(self._factors.sizes))
             task, plan = best_affordable(self._factors, self._task, codes, resources)
-            scores.log_evidence[row], slots = self._condition(
-                task, codes, plan, count_done, resources
-            )
+            split = next_split(self._factors, plan, resources)
+            del plan  # its memory is not in the budget
+            scores.log_evidence[row], slots = self._condition(task, codes, split, count_done)
             scores.slots[row :: scores.stride][: len(slots)], lacking[row] = slots, 0
 
     def _condition(
-        self, task: Task, codes: Ints, plan: RowPlan, report: Report, resources: Resources
+        self, task: Task, codes: Ints, split: Split, report: Report
     ) -> tuple[float, Floats]:
         """One row's log-evidence and slots, splitting on one variable after another until it fits.
 
         Each branch is planned anew, since a state often rules out many others.
         """
-        chosen = cutset(self._factors, plan, resources)
-        if not chosen:
-            return self._score_one(task._replace(max_terms=inf), codes, plan.needed, report)
-        v, domains = chosen[0], plan.domains
-        states = domains.states[domains.start[v] :][: domains.size[v]]
+        needed, v, states = split
+        if v == NONE:
+            return self._score_one(task._replace(max_terms=inf), codes, needed, report)
+        unlimited = self._resources.without_work_limit()  # the whole has been found affordable
         total, slots = -inf, np.full(task.wanted.n_slots, np.nan)
 
         def report_branch(done: int, share: float) -> None:
@@ -117,12 +116,9 @@ class RowRunner:
 
         for done, state in enumerate(states):
             branch = np.where(np.arange(len(codes)) == v, state, codes)
+            split = next_split(self._factors, plan_row.compiled(self._task, branch), unlimited)
             log_weight, part = self._condition(
-                self._task,
-                branch,
-                plan_row.compiled(self._task, branch),
-                partial(report_branch, done),
-                resources.without_work_limit(),  # the whole has been found affordable
+                self._task, branch, split, partial(report_branch, done)
             )
             if np.isnan(log_weight):
                 return log_weight, slots  # the whole row is redone in logarithms

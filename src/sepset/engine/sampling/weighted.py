@@ -41,6 +41,7 @@ class Estimate(NamedTuple):
     shares: Floats
     standard_errors: Floats
     effective_size: float  # 0 if no sample fitted the evidence
+    log_weight: float  # of all the samples together
 
 
 def estimate(
@@ -77,10 +78,12 @@ def estimate(
         report((first + len(jobs)) / len(every_job))
     (weights, weight), (squares, square) = ((row[:-1], row[-1]) for row in total)
     if not weight:
-        return Estimate(weights, squares, 0.0)
+        return Estimate(weights, squares, 0.0, -inf)
     shares = weights / weight
     spread = squares * (1 - shares) ** 2 + np.maximum(square - squares, 0) * shares**2
-    return Estimate(shares, np.sqrt(spread) / weight, float(weight**2 / square))
+    return Estimate(
+        shares, np.sqrt(spread) / weight, float(weight**2 / square), scale + log(weight)
+    )
 
 
 @from_python

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from sepset.compiling import Codes, Floats
 from sepset.errors import DataError
-from sepset.labels import loose_key
+from sepset.labels import Labels, loose_key
 
 Encoded = tuple[Sequence[object], NDArray[np.integer[Any]]]
 Mask = NDArray[np.bool_]
-Fill = Callable[[int, Sequence[str], Codes, Mask | None], tuple[Any, bool]]
+Fill = Callable[[int, Sequence[str], Codes, Mask | None], tuple[Any, str]]
 Kind = Literal["text", "integer", "float", "boolean", "other"]
 
 
@@ -46,7 +46,7 @@ class Frame(ABC):
     @abstractmethod
     def filler(self) -> Fill:
         """A thread-safe function of a column, labels, each row's label, and the rows to write in
-        (None: all). It gives the new column, and False if its type had to become text.
+        (None: all). It gives the new column, and in words any change of type that it needed.
         """
 
     @abstractmethod
@@ -61,6 +61,9 @@ class Frame(ABC):
 
     @abstractmethod
     def for_writing(self) -> pl.DataFrame: ...
+
+
+BECAME_TEXT, GAINED_LAST = "became text", "gained a last category"
 
 
 def check_new_names(present: Sequence[str], added: Sequence[str]) -> None:
@@ -90,3 +93,21 @@ def lacking(values: Sequence[object], states: Codes, only: Mask | None) -> list[
     absent = [state for state, value in enumerate(values) if value is None]
     written = states if only is None or not absent else states[only]
     return [state for state in absent if (written == state).any()]
+
+
+def category_codes(
+    categories: Sequence[object],
+    kind: Kind,
+    labels: Sequence[str],
+    states: Codes,
+    only: Mask | None,
+) -> tuple[Codes, list[Any]]:
+    """Each row's state as a category's number, and the categories that must be added for that."""
+    named = Labels(labels)
+    added: list[Any] = []
+    by_state = {named.find(category): code for code, category in enumerate(categories)}
+    codes, values = [by_state.get(state) for state in range(len(labels))], typed(labels, kind)
+    for state in lacking(codes, states, only):
+        codes[state] = len(categories) + len(added)
+        added.append(labels[state] if values[state] is None else values[state])
+    return np.array([code or 0 for code in codes], np.int32).take(states), added

@@ -9,7 +9,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sepset.compiling import NONE, Codes, Floats
-from sepset.tables.frames.interface import Encoded, Fill, Frame, Kind, Mask, lacking, typed
+from sepset.tables.frames.interface import (
+    BECAME_TEXT,
+    GAINED_LAST,
+    Encoded,
+    Fill,
+    Frame,
+    Kind,
+    Mask,
+    category_codes,
+    lacking,
+    typed,
+)
 
 
 class ArrowFrame(Frame):
@@ -27,16 +38,18 @@ class ArrowFrame(Frame):
         return lambda column: encode_arrow(self.native.column(column))
 
     def filler(self) -> Fill:
-        return lambda column, *how: _fill(self.native.column(column), *how)
+        return lambda column, *how: fill_arrow(self.native.column(column), *how)
 
     def replacing(self, columns: Mapping[int, Any]) -> Self:
         table = self.native
         for index, column in columns.items():
             table = table.set_column(index, table.field(index).with_type(column.type), column)
-        return type(self)(table)
+        same_types = table.schema.types == self.native.schema.types
+        return type(self)(table if same_types else table.replace_schema_metadata())
 
     def beside(self, names: Sequence[str], numbers: Floats) -> Self:
-        return type(self)(pa.table([*self.native.columns, *numbers], names=[*self.names, *names]))
+        table = pa.table([*self.native.columns, *numbers], names=[*self.names, *names])
+        return type(self)(table.replace_schema_metadata(self.native.schema.metadata))
 
     def above(self, rest: Sequence[Self]) -> Self:
         return type(self)(pa.concat_tables([each.native for each in (self, *rest)]))
@@ -62,17 +75,35 @@ def _plain(chunks: Any) -> Any:
     return chunks.cast(chunks.type.value_type) if pa.types.is_dictionary(chunks.type) else chunks
 
 
-def _fill(column: Any, labels: Sequence[str], states: Codes, only: Mask | None) -> tuple[Any, bool]:
-    # Arrow can select from neither a dictionary nor a view, so those go by way of plain columns.
-    old = column.cast(pa.large_string()) if column.type == pa.string_view() else _plain(column)
+def fill_arrow(
+    column: Any, labels: Sequence[str], states: Codes, only: Mask | None
+) -> tuple[Any, str]:
+    if pa.types.is_dictionary(column.type):
+        return _fill_dictionary(column, labels, states, only)
+    # Arrow cannot select from a view.
+    old = column.cast(pa.large_string()) if column.type == pa.string_view() else column
     values = [_held(value, old.type) for value in typed(labels, _kind(old.type))]
-    kept_type = not lacking(values, states, only)
-    if not kept_type:
-        old, values = old.cast(pa.string()), list(labels)
-    new = fill_with(old, values, states, only)
-    if kept_type and pa.types.is_dictionary(column.type):
-        new = new.dictionary_encode()
-    return new.cast(column.type) if kept_type else new, kept_type
+    if lacking(values, states, only):
+        return fill_with(old.cast(pa.string()), labels, states, only), BECAME_TEXT
+    return fill_with(old, values, states, only).cast(column.type), ""
+
+
+def _fill_dictionary(
+    column: Any, labels: Sequence[str], states: Codes, only: Mask | None
+) -> tuple[Any, str]:
+    old, kind = column.combine_chunks(), column.type
+    known = old.dictionary.to_pylist()
+    codes, added = category_codes(known, _kind(kind.value_type), labels, states, only)
+    try:
+        indices, values = (
+            pa.array(codes).cast(kind.index_type),
+            pa.array(known + added, kind.value_type),
+        )
+    except pa.ArrowException:
+        return fill_with(column.cast(pa.string()), labels, states, only), BECAME_TEXT
+    indices = indices if only is None else pc.if_else(only, indices, old.indices)
+    new = pa.DictionaryArray.from_arrays(indices, values, ordered=kind.ordered)
+    return new, GAINED_LAST * bool(added and kind.ordered)
 
 
 def fill_with(old: Any, values: Sequence[object], states: Codes, only: Mask | None) -> Any:

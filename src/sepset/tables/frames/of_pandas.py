@@ -1,6 +1,7 @@
 """pandas frames."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, Self
 
@@ -9,13 +10,16 @@ import pandas as pd
 import polars as pl
 
 from sepset.compiling import Codes, Floats
-from sepset.labels import Labels, is_absent
+from sepset.labels import is_absent
 from sepset.tables.frames.interface import (
+    BECAME_TEXT,
+    GAINED_LAST,
     Encoded,
     Fill,
     Frame,
     Kind,
     Mask,
+    category_codes,
     check_new_names,
     lacking,
     typed,
@@ -73,7 +77,7 @@ class PandasFrame(Frame):
         return type(self)(pd.concat([each.native for each in (self, *rest)])) if rest else self
 
     def for_writing(self) -> pl.DataFrame:
-        """An index that is more than a count becomes a column, and objects become text."""
+        """An index that is more than a count becomes a column, and mixed objects become text."""
         index = self.native.index
         counting = isinstance(index, pd.RangeIndex) and index.name is None
         frame = self if counting else type(self)(self.native.reset_index(allow_duplicates=True))
@@ -82,10 +86,10 @@ class PandasFrame(Frame):
 
 
 def _to_polars(name: str, array: Any) -> pl.Series:
-    series = pd.Series(array)
-    if series.dtype.kind == "O":
-        return pl.Series(name, [None if is_absent(v) else str(v) for v in series], pl.String)
-    return pl.Series(name, series)
+    with suppress(ImportError, TypeError, ValueError, pl.exceptions.PolarsError):
+        if (series := pl.Series(name, pd.Series(array))).dtype != pl.Object:
+            return series
+    return pl.Series(name, [None if is_absent(v) else str(v) for v in array], pl.String)
 
 
 def _encode(array: Any) -> Encoded:
@@ -99,31 +103,44 @@ def _encode(array: Any) -> Encoded:
     return list(values), places
 
 
-def _fill(old: Any, labels: Sequence[str], states: Codes, only: Mask | None) -> tuple[Any, bool]:
+def _fill(old: Any, labels: Sequence[str], states: Codes, only: Mask | None) -> tuple[Any, str]:
     if isinstance(old, pd.Categorical):
-        return _fill_categories(old, labels, states, only), True
-    if isinstance(old.dtype, pd.StringDtype) and old.dtype.storage == "pyarrow":
-        from sepset.tables.frames.of_arrow import fill_with
+        kind = _KINDS.get(pd.api.types.infer_dtype(old.categories), "other")
+        codes, added = category_codes(old.categories, kind, labels, states, only)
+        codes, dtype = codes if only is None else np.where(only, codes, old.codes), old.dtype
+        dtype = old.add_categories(added).dtype if added else dtype
+        return pd.Categorical.from_codes(codes, dtype=dtype), GAINED_LAST * bool(
+            added and old.ordered
+        )
+    if getattr(old.dtype, "storage", "") == "pyarrow":
+        from sepset.tables.frames.of_arrow import fill_arrow, fill_with
 
-        return old.dtype.__from_arrow__(
-            fill_with(old.__arrow_array__(), labels, states, only)
-        ), True
+        if isinstance(old.dtype, pd.StringDtype):
+            return old.dtype.__from_arrow__(
+                fill_with(old.__arrow_array__(), labels, states, only)
+            ), ""
+        new, change = fill_arrow(old.__arrow_array__(), labels, states, only)
+        return pd.arrays.ArrowExtensionArray(new), change
+    if isinstance(old, pd.arrays.SparseArray):
+        new, change = _fill(np.asarray(old), labels, states, only)
+        return new if change else pd.array(new, old.dtype), change
     if isinstance(old, pd.arrays.NumpyExtensionArray) and not isinstance(old.dtype, pd.StringDtype):
         old = np.asarray(old)
-    choices = _choices(old, labels, states, only)
-    kept_type = choices is not None or old.dtype == object
-    if choices is None:
-        old, choices = np.array(old, object), np.array(labels, object)
+    choices, change = _choices(old, labels, states, only), ""
+    if choices is None and old.dtype != object:
+        old, change = np.array([None if is_absent(v) else str(v) for v in old], object), BECAME_TEXT
+    choices = np.array(labels, object) if choices is None else choices
     if only is None:
-        return choices.take(states), kept_type
+        return choices.take(states), change
     new = old.copy()
     new[only] = choices.take(states[only])
-    return new, kept_type
+    return new, change
 
 
 def _choices(old: Any, labels: Sequence[str], states: Codes, only: Mask | None) -> Any:
     """The labels in the column's own type, or None if it cannot hold one that is needed."""
-    values = typed(labels, _KINDS.get(pd.api.types.infer_dtype(old), "other"))
+    observed = old[~only] if old.dtype == object and only is not None else old
+    values = typed(labels, _KINDS.get(pd.api.types.infer_dtype(observed), "other"))
     if lacking(values, states, only):
         return None
     stand_in = next(value for value in values if value is not None)
@@ -132,16 +149,3 @@ def _choices(old: Any, labels: Sequence[str], states: Codes, only: Mask | None) 
         return make([stand_in if value is None else value for value in values], old.dtype)
     except (TypeError, ValueError, OverflowError):
         return None
-
-
-def _fill_categories(old: Any, labels: Sequence[str], states: Codes, only: Mask | None) -> Any:
-    named = Labels(labels)
-    by_state = {named.find(category): code for code, category in enumerate(old.categories)}
-    codes = [by_state.get(state) for state in range(len(labels))]
-    values = typed(labels, _KINDS.get(pd.api.types.infer_dtype(old.categories), "other"))
-    for state in lacking(codes, states, only):
-        codes[state] = len(old.categories)
-        old = old.add_categories([labels[state] if values[state] is None else values[state]])
-    new = np.array([code or 0 for code in codes], old.codes.dtype).take(states)
-    new = new if only is None else np.where(only, new, old.codes)
-    return pd.Categorical.from_codes(new, dtype=old.dtype, validate=False)

@@ -7,8 +7,18 @@ import numpy as np
 import polars as pl
 
 from sepset.compiling import Codes, Floats
-from sepset.labels import Labels
-from sepset.tables.frames.interface import Encoded, Fill, Frame, Kind, Mask, lacking, typed
+from sepset.tables.frames.interface import (
+    BECAME_TEXT,
+    GAINED_LAST,
+    Encoded,
+    Fill,
+    Frame,
+    Kind,
+    Mask,
+    category_codes,
+    lacking,
+    typed,
+)
 from sepset.tables.grouping import group
 
 
@@ -59,42 +69,50 @@ class PolarsFrame(Frame):
         return type(self)(pl.DataFrame([*self.native, *map(pl.Series, names, numbers)]))
 
     def above(self, rest: Sequence[Self]) -> Self:
-        return type(self)(
-            pl.concat([each.native for each in (self, *rest)], how="vertical_relaxed")
-        )
+        parts = [each.native.lazy() for each in (self, *rest)]
+        return type(self)(concatenated(parts).collect()) if rest and self.names else self
 
     def for_writing(self) -> pl.DataFrame:
         return pl.DataFrame(self.native)
 
 
+def concatenated(parts: Sequence[pl.LazyFrame]) -> pl.LazyFrame:
+    """Chunks in one type, though filling may have widened a column, or an Enum, in some."""
+    categories: dict[str, dict[str, None]] = {}
+    for part in parts:
+        for name, dtype in part.collect_schema().items():
+            if isinstance(dtype, pl.Enum):
+                categories.setdefault(name, {}).update(dict.fromkeys(dtype.categories))
+    enums = {name: pl.Enum(list(each)) for name, each in categories.items()}
+    return pl.concat([part.cast(pl.Schema(enums)) for part in parts], how="vertical_relaxed")
+
+
 def _fill(
     old: pl.Series, labels: Sequence[str], states: Codes, only: Mask | None
-) -> tuple[Any, bool]:
+) -> tuple[Any, str]:
+    change = ""
     if old.dtype == pl.Object:
         cells = zip(old, states, np.ones(len(old), bool) if only is None else only, strict=True)
-        return pl.Series(
-            old.name, [labels[s] if gap else v for v, s, gap in cells], pl.Object
-        ), True
+        return pl.Series(old.name, [labels[s] if gap else v for v, s, gap in cells], pl.Object), ""
     if isinstance(old.dtype, pl.Enum):
-        known, named = old.dtype.categories.to_list(), Labels(labels)
-        by_state = {named.find(category): category for category in known}
-        values = [by_state.get(state) for state in range(len(labels))]
-        for state in lacking(values, states, only):
-            values[state] = labels[state]
-            known.append(labels[state])
-        old = (
-            old.cast(pl.String).cast(pl.Enum(known))
-            if len(known) > len(old.dtype.categories)
-            else old
-        )
+        known = old.dtype.categories.to_list()
+        states, added = category_codes(known, "text", labels, states, only)
+        choices = pl.Series(old.name, known + added, pl.Enum(known + added))
+        old, change = (old.cast(pl.String).cast(choices.dtype), GAINED_LAST) if added else (old, "")
     else:
         values = typed(labels, _kind(old.dtype))
-    choices, kept_type = pl.Series(old.name, values, old.dtype, strict=False), True
-    if lacking(choices.to_list(), states, only):
-        old, choices, kept_type = old.cast(pl.String), pl.Series(old.name, labels), False
+        choices = pl.Series(old.name, values, old.dtype, strict=False)
+        held = choices.to_list()
+        if old.dtype.is_decimal():  # which rounds what it cannot hold
+            held = [
+                h if h is not None and float(h) == v else None
+                for h, v in zip(held, values, strict=True)
+            ]
+        if lacking(held, states, only):
+            old, choices, change = old.cast(pl.String), pl.Series(old.name, labels), BECAME_TEXT
     if only is None:
-        return choices.gather(states), kept_type
-    return choices.gather(np.maximum(states, 0)).zip_with(pl.Series(only), old), kept_type
+        return choices.gather(states), change
+    return choices.gather(np.maximum(states, 0)).zip_with(pl.Series(only), old), change
 
 
 def _kind(dtype: pl.DataType) -> Kind:
