@@ -9,7 +9,7 @@ from .errors import (
     TooLarge,
     UnknownName,
 )
-from .formats.network_files import example, read, write
+from .formats.network_files import example, read, read_evidence, write, write_evidence
 from .graph.dag import DAG
 from .inference.costs import Plan, plan
 from .inference.distribution import Distribution
@@ -64,10 +64,12 @@ __all__ = [
     "posteriors",
     "query",
     "read",
+    "read_evidence",
     "sample",
     "sensitivity",
     "surprise",
     "top_explanations",
     "value_of_information",
     "write",
+    "write_evidence",
 ]

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 import sepset as ss
-from sepset.cli import explanations, info, information, query, sensitivity, tables
+from sepset.cli import convert, explanations, info, information, query, sensitivity, tables
 from sepset.cli.display import printable
 
 app = typer.Typer(
@@ -27,6 +27,7 @@ for command in (
     query.query,
     tables.posteriors,
     info.info,
+    convert.convert,
     explanations.mpe,
     explanations.top_explanations,
     explanations.marginal_map,

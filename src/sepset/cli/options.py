@@ -59,12 +59,15 @@ def load(net: str) -> ss.Network:
 
 
 def pairs(net: ss.Network, texts: Sequence[str] | None) -> dict[str, str]:
-    """Read each `a=b`, splitting at the first `=` that ends a variable's name."""
+    """Read each `a=b`, splitting at the first `=` that ends a variable's name, or a .evid file."""
     found: dict[str, str] = {}
     for text in texts or ():
-        name, value = _split(net, text)
-        if found.setdefault(name, value) != value:
-            raise ss.InvalidArgument(f"{name!r} is given twice: as {found[name]!r} and {value!r}.")
+        is_file = "=" not in text and text.lower().endswith((".evid", ".evid.gz"))
+        for name, value in ss.read_evidence(net, text).items() if is_file else [_split(net, text)]:
+            if found.setdefault(name, value) != value:
+                raise ss.InvalidArgument(
+                    f"{name!r} is given twice: as {found[name]!r} and {value!r}."
+                )
     return found
 
 

@@ -1,17 +1,19 @@
 """From what a file declares to a network, with a file and line on every complaint."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from math import prod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from math import isfinite, prod
 from typing import Any
 
 import numpy as np
 
 from sepset.compiling import Floats
 from sepset.errors import InvalidModel, InvalidModelInFile, ParseError, TooLarge, UnknownName
+from sepset.labels import Labels
+from sepset.model.compact import Compact
 from sepset.model.network import Network
 from sepset.model.node import Node
-from sepset.model.rows import check_table_size, describe_row, normalised
+from sepset.model.rows import MAX_TABLE_ENTRIES, check_table_size, describe_row, normalised
 
 
 class Assembly:
@@ -22,6 +24,8 @@ class Assembly:
         self.states: dict[str, Sequence[str]] = {}
         self._declared_at: dict[str, int] = {}
         self._nodes: dict[str, Node] = {}
+        self._looks: dict[str, dict[str, Any]] = {}
+        self._entries = 0
 
     @contextmanager
     def at(self, position: int) -> Iterator[None]:
@@ -42,13 +46,36 @@ class Assembly:
             Node(name, states, table=np.ones(len(states)) / max(len(states), 1))
         self.states[name], self._declared_at[name] = states, position
 
-    def shape(self, name: str, parents: Sequence[str]) -> tuple[int, ...]:
-        """The shape of a dense table, once it is safe to allocate."""
+    def decorate(self, name: str, title: str | None = None, point: Sequence[str] = ()) -> None:
+        """Note a title, or a position given as text. One that makes no sense is passed over."""
+        looks = self._looks.setdefault(name, {})
+        if title and title != name:
+            looks["title"] = title
+        with suppress(ValueError):
+            x, y = map(float, point)
+            if isfinite(x) and isfinite(y):
+                looks["position"] = x, y
+
+    def refuse(self, kind: str, name: str, position: int) -> ParseError:
+        return ParseError(
+            f"{self._where(position)}: {name!r} is {kind}. "
+            "sepset reads networks of discrete chance nodes only."
+        )
+
+    def check_declared(self, name: str, parents: Sequence[str]) -> None:
+        if name in self._nodes:
+            raise InvalidModel(f"{name!r} has two tables.")
         for variable in (name, *parents):
             if variable not in self.states:
                 raise InvalidModel(f"the table of {name!r} uses {variable!r}, never declared.")
+
+    def shape(self, name: str, parents: Sequence[str]) -> tuple[int, ...]:
+        """The shape of a dense table, once it is safe to allocate."""
+        self.check_declared(name, parents)
         shape = tuple(len(self.states[variable]) for variable in (*parents, name))
         check_table_size(name, shape)
+        if self._entries + prod(shape) > MAX_TABLE_ENTRIES:
+            raise TooLarge(f"With that of {name!r}, the tables pass {MAX_TABLE_ENTRIES:,} entries.")
         return shape
 
     def describe(self, parents: Sequence[str], row: int) -> str:
@@ -61,8 +88,6 @@ class Assembly:
 
     def define(self, name: str, parents: Sequence[str], numbers: Floats) -> None:
         """Give a variable its table: the child's index fastest, then the last parent's."""
-        if name in self._nodes:
-            raise InvalidModel(f"{name!r} has two tables.")
         shape = self.shape(name, parents)
         if numbers.size != prod(shape):
             raise InvalidModel(
@@ -71,8 +96,25 @@ class Assembly:
         rows = np.array(numbers.reshape(-1, shape[-1]), order="C")
         table = normalised(name, rows, lambda row: self.describe(parents, row)).reshape(shape)
         self._nodes[name] = Node(name, self.states[name], parents, table)
+        self._entries += table.size
 
-    def network(self, metadata: Mapping[str, Any]) -> Network:
+    def define_function(self, name: str, parents: Sequence[str], results: Sequence[str]) -> None:
+        """Give a variable the state that it takes for each combination of its parents."""
+        *parent_sizes, size = self.shape(name, parents)
+        if len(results) != prod(parent_sizes):
+            raise InvalidModel(
+                f"{name!r} needs {prod(parent_sizes):,} results, but has {len(results):,}."
+            )
+        labels = Labels(self.states[name])
+        states = [labels.index(result, f"state of {name!r}") for result in results]
+        self.define(name, parents, np.equal.outer(states, np.arange(size)).astype(np.float64))
+
+    def define_compact(self, name: str, parents: Sequence[str], local: Compact[Any]) -> None:
+        self.check_declared(name, parents)
+        self._nodes[name] = Node(name, self.states[name], parents, local)
+
+    def network(self, title: str | None = None) -> Network:
+        metadata = {"name": title} if title else {}
         if not self.states:
             raise ParseError(f"{self._source}: the file declares no variables.")
         for name, position in self._declared_at.items():
@@ -81,6 +123,7 @@ class Assembly:
                     f"{self._where(position)}: {name!r} has no table. Is the file cut short?"
                 )
         try:
-            return Network((self._nodes[name] for name in self.states), metadata)
+            nodes = ((self._nodes[name], self._looks.get(name)) for name in self.states)
+            return Network((n._with(**looks) if looks else n for n, looks in nodes), metadata)
         except InvalidModel as error:
             raise InvalidModelInFile(f"{self._source}: {error}") from None

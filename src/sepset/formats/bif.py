@@ -6,48 +6,33 @@ own labels. A `default` row fills what nothing else sets; without one a missing 
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import product
-from math import prod
 
-import numpy as np
-
-from sepset.compiling import Floats
-from sepset.errors import InvalidModel, counted
 from sepset.formats.assembly import Assembly
+from sepset.formats.label_rules import UNQUOTABLE, LabelRules
+from sepset.formats.labelled_rows import Block, define_all
+from sepset.formats.text import looks_in, number_list, point_text, rows_of, title_of
 from sepset.formats.tokens import C_COMMENTS, Syntax, Tokens
-from sepset.labels import Labels
 from sepset.model.network import Network
 
 _SYNTAX = Syntax(comment=C_COMMENTS, word=r'(?:[^\s{}(),;|"/]++|/(?![/*]))++')
 _PROPERTY_TEXT = re.compile(r'((?:"[^"]*+"|[^";])*+);')
 _STATE_COUNT = re.compile(r"discrete\s*\[\s*(\d{1,9})\s*\]", re.IGNORECASE)
 _PLAIN_ROW_LABELS = re.compile(r'\(([^{}();|"/]*+)\)')
+_NOISY = re.compile(r'\s*"?function\W+(max|plus)')
 _BARE = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]*")
-
-
-@dataclass
-class _Probability:
-    """A `probability` block, kept until every variable is declared."""
-
-    position: int
-    name: str
-    parents: list[str]
-    table: list[float] | None = None
-    default: list[float] | None = None
-    rows: list[tuple[int, list[str], list[float]]] = field(default_factory=list)
+RULES = LabelRules("BIF", names=UNQUOTABLE, states=UNQUOTABLE)
 
 
 def parse(text: str, source: str) -> Network:
     tokens = Tokens(text, source, _SYNTAX)
     assembly = Assembly(source, tokens.where)
-    metadata: dict[str, str] = {}
+    title = None
     blocks = []
     inside_network = False  # some writers close this block only at the end of the file
     while tokens.next or inside_network:
         if not inside_network and tokens.accept("network"):
-            if title := " ".join(tokens.names("{")):
-                metadata["name"] = title
+            title = " ".join(tokens.names("{"))
             inside_network = True
         elif inside_network and tokens.accept("}"):
             inside_network = False
@@ -55,20 +40,19 @@ def parse(text: str, source: str) -> Network:
             _variable(tokens, assembly)
         elif tokens.accept("probability"):
             blocks.append(_probability(tokens))
-        elif not _skip_property(tokens):
+        elif _property(tokens) is None:
             raise tokens.unexpected("'variable' or 'probability'")
-    for block in blocks:
-        with assembly.at(block.position):
-            assembly.define(block.name, block.parents, _lay_out(block, assembly))
-    return assembly.network(metadata)
+    define_all(blocks, assembly)
+    return assembly.network(title if title != "unknown" else None)
 
 
-def _skip_property(tokens: Tokens) -> bool:
+def _property(tokens: Tokens) -> str | None:
+    """The text of a property, if one is next. A stray ";" counts as an empty one."""
     if not tokens.accept("property"):
-        return tokens.accept(";")
-    if not tokens.match(_PROPERTY_TEXT):
+        return "" if tokens.accept(";") else None
+    if not (found := tokens.match(_PROPERTY_TEXT)):
         raise tokens.error("this property is never closed by ';'.")
-    return True
+    return found[1]
 
 
 def _variable(tokens: Tokens, assembly: Assembly) -> None:
@@ -76,7 +60,8 @@ def _variable(tokens: Tokens, assembly: Assembly) -> None:
     tokens.expect("{")
     states = None
     while not tokens.accept("}"):
-        if _skip_property(tokens):
+        if (text := _property(tokens)) is not None:
+            assembly.decorate(name, *looks_in(text))
             continue
         if states is not None or not tokens.accept("type"):
             raise tokens.unexpected(f"'property' or '}}' in the variable {name!r}")
@@ -91,10 +76,10 @@ def _variable(tokens: Tokens, assembly: Assembly) -> None:
     assembly.declare(name, states or [], position)
 
 
-def _probability(tokens: Tokens) -> _Probability:
+def _probability(tokens: Tokens) -> Block:
     position = tokens.position
     tokens.expect("(")
-    block = _Probability(position, tokens.name("a variable's name"), tokens.names(")", ",|"))
+    block = Block(position, tokens.name("a variable's name"), tokens.names(")", ",|"))
     tokens.expect("{")
     while not tokens.accept("}"):
         position = tokens.position
@@ -106,80 +91,37 @@ def _probability(tokens: Tokens) -> _Probability:
             block.table = tokens.numbers(";")
         elif block.default is None and tokens.accept("default"):
             block.default = tokens.numbers(";")
-        elif not _skip_property(tokens):
+        elif (text := _property(tokens)) is None:
             raise tokens.unexpected(f"a row, or one 'table' or 'default', for {block.name!r}")
+        elif _NOISY.match(text) and block.parents:
+            raise tokens.error(
+                f"{block.name!r} is a noisy node ({text.strip()}), which BIF does not define.",
+                position,
+            )
     return block
 
 
-def _lay_out(block: _Probability, assembly: Assembly) -> Floats:
-    *parent_sizes, size = assembly.shape(block.name, block.parents)
-    rows = np.full((prod(parent_sizes), size), np.nan)
-    if block.default is not None:
-        if len(block.default) != size:
-            raise InvalidModel(f"the default row of {block.name!r} needs {size} numbers.")
-        rows[:] = block.default
-    if block.table is not None:
-        if len(block.table) != rows.size:
-            return np.array(block.table)  # the assembly words the complaint
-        rows[:] = np.reshape(block.table, (size, -1)).T
-    if block.rows:
-        rows[_row_numbers(block, assembly)] = [numbers for _, _, numbers in block.rows]
-    if (unset := np.isnan(rows[:, 0])).any():
-        row = assembly.describe(block.parents, int(unset.argmax()))
-        raise InvalidModel(f"the table of {block.name!r} lacks {row}.")
-    return rows
-
-
-def _row_numbers(block: _Probability, assembly: Assembly) -> list[int]:
-    size = len(assembly.states[block.name])
-    parents = [(f"state of {name!r}", Labels(assembly.states[name])) for name in block.parents]
-    placed: dict[int, None] = {}
-    for position, states, numbers in block.rows:
-        try:
-            if len(states) != len(parents) or len(numbers) != size:
-                raise InvalidModel(
-                    f"a row of {block.name!r} needs {counted(len(parents), 'parent state')} and "
-                    f"{counted(size, 'number')}; this one has {len(states)} and {len(numbers)}."
-                )
-            row = 0
-            for state, (kind, labels) in zip(states, parents, strict=True):
-                index = labels.position.get(state)
-                row *= len(labels.position)
-                row += labels.index(state, kind) if index is None else index
-            if row in placed:
-                described = assembly.describe(block.parents, row)
-                raise InvalidModel(f"the table of {block.name!r} gives {described} twice.")
-            placed[row] = None
-        except (InvalidModel, KeyError):
-            with assembly.at(position):
-                raise
-    return list(placed)
-
-
 def render(net: Network) -> Iterator[str]:
-    title = str(net.metadata.get("name", "unknown"))
-    yield f"network {_label(re.sub(_UNWRITABLE, ' ', title))} {{\n}}\n"
+    yield f"network {_label(UNQUOTABLE.cleaned(title_of(net)))} {{\n}}\n"
     states = {name: [_label(state) for state in node.states] for name, node in net.items()}
-    for name, labels in states.items():
+    for name, node in net.items():
         yield f"variable {_label(name)} {{\n"
-        yield f"  type discrete [ {len(labels)} ] {{ {', '.join(labels)} }};\n}}\n"
+        if node.title:
+            yield f'  property label = "{UNQUOTABLE.cleaned(node.title)}";\n'
+        yield f"  type discrete [ {len(node.states)} ] {{ {', '.join(states[name])} }};\n"
+        if node.position:
+            yield f'  property "position = ({point_text(node.position, ", ")})";\n'
+        yield "}\n"
     for name, node in net.items():
         bar = f" | {', '.join(map(_label, node.parents))}" if node.parents else ""
         yield f"probability ( {_label(name)}{bar} ) {{\n"
-        rows = node.table.reshape(-1, len(node.states))
-        for key, row in zip(product(*(states[p] for p in node.parents)), rows, strict=True):
+        for key, row in zip(
+            product(*(states[p] for p in node.parents)), rows_of(node), strict=True
+        ):
             head = f"({', '.join(key)})" if key else "table"
-            yield f"  {head} {', '.join(map(repr, row.tolist()))};\n"
+            yield f"  {head} {number_list(row, ', ')};\n"
         yield "}\n"
 
 
-_UNWRITABLE = re.compile(r'["\x00-\x1f]')
-
-
 def _label(text: str) -> str:
-    if _UNWRITABLE.search(text):
-        raise InvalidModel(
-            f"BIF cannot hold the label {text!r}: it has no way to write a double quote or a "
-            "control character. Rename it."
-        )
     return text if _BARE.fullmatch(text) else f'"{text}"'

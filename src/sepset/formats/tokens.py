@@ -5,15 +5,18 @@ can be taken in one step instead of token by token.
 """
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 from sepset.errors import ParseError
 
 C_COMMENTS = r"//[^\n]*|/\*(?s:.*?)\*/"
+MAX_NESTING = 100
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
-_RUN_OF_NUMBERS = re.compile(r"[0-9eE+\-.,\s]*+")
+_ESCAPE = re.compile(r"\\(?:\n[ \t]*|(.))")
+_ESCAPED = {"n": "\n", "t": "\t", "r": "\r", None: ""}
 
 
 @dataclass(frozen=True)
@@ -22,19 +25,39 @@ class Syntax:
 
     comment: str
     word: str
+    escapes: bool = False  # a backslash in a string escapes, or continues the line
+    nested: bool = False  # numbers may be grouped by parentheses
 
     @cached_property
     def token(self) -> re.Pattern[str]:
+        string = r'"(?:[^"\\]++|\\(?s:.))*+"' if self.escapes else r'"[^"\n]*+"'
         return re.compile(
-            rf'(?:\s+|{self.comment})*+(?P<token>"[^"\n]*+"|(?P<word>{self.word})|\S|\Z)'
+            rf"(?:\s+|{self.comment})*+(?P<token>{string}|(?P<word>{self.word})|\S|\Z)"
         )
+
+    @cached_property
+    def run_of_numbers(self) -> re.Pattern[str]:
+        return re.compile(rf"(?:[0-9eE+\-.,\s{'()' * self.nested}]++|({self.comment}))*+")
+
+
+def quoted(text: str) -> str:
+    """A string for a format with escapes."""
+    for plain, escaped in (
+        ("\\", "\\\\"),
+        ('"', '\\"'),
+        ("\n", "\\n"),
+        ("\t", "\\t"),
+        ("\r", "\\r"),
+    ):
+        text = text.replace(plain, escaped)
+    return f'"{text}"'
 
 
 class Tokens:
     """A position in a file's text. `next` is the token ahead, or "" at the end."""
 
     def __init__(self, text: str, source: str, syntax: Syntax) -> None:
-        self.text, self.source, self._pattern = text, source, syntax.token
+        self.text, self.source, self._syntax, self._pattern = text, source, syntax, syntax.token
         self.seek(0)
 
     def seek(self, position: int) -> None:
@@ -43,6 +66,10 @@ class Tokens:
         self.next: str = found["token"]
         self.position, self._end = found.span("token")
         self._at_word = found["word"] is not None
+        if self.next == "/" and self.text.startswith("/*", self.position):
+            raise self.error("this comment is never closed.")
+        if self.next == '"':
+            raise self.error("this quotation mark is never closed.")
 
     def take(self) -> str:
         token = self.next
@@ -67,7 +94,12 @@ class Tokens:
         if self._at_word:
             return self.take()
         if len(self.next) > 1:
-            return self.take()[1:-1]
+            text = self.take()[1:-1]
+            return (
+                _ESCAPE.sub(lambda m: _ESCAPED.get(m[1], m[1]), text)
+                if self._syntax.escapes
+                else text
+            )
         raise self.unexpected(role)
 
     def names(self, closer: str, separators: str = ",") -> list[str]:
@@ -82,21 +114,34 @@ class Tokens:
 
     def numbers(self, closer: str) -> list[float]:
         """Take numbers up to and including `closer`. Commas are optional."""
-        run = _RUN_OF_NUMBERS.match(self.text, self.position)
+        run = self._syntax.run_of_numbers.match(self.text, self.position)
         if run and self.text.startswith(closer, run.end()):
-            try:
-                found = [*map(float, run[0].replace(",", " ").split())]
-            except ValueError:
-                pass  # the slow way below names the culprit
-            else:
+            text = re.sub(self._syntax.comment, " ", run[0]) if run[1] else run[0]
+            if self._syntax.nested:
+                if text.count("(") != text.count(")"):
+                    raise self.error("the parentheses around these numbers do not match.")
+                text = text.replace("(", " ").replace(")", " ")
+            with suppress(ValueError):  # the slow way below names the culprit
+                found = [*map(float, text.replace(",", " ").split())]
                 self.seek(run.end() + len(closer))
                 return found
-        found = []
-        while not self.accept(closer):
-            if not self.accept(","):
-                if not _NUMBER.fullmatch(self.next):
-                    raise self.unexpected(f"a number or {closer!r}")
-                found.append(float(self.take()))
+        while _NUMBER.fullmatch(self.next) or self.next in (",", *"()" * self._syntax.nested):
+            self.take()
+        raise self.unexpected(f"a number or {closer!r}")
+
+    def value(self) -> list[str]:
+        """Take an attribute's value up to and including its ";", as the names in it, flattened."""
+        found, depth = [], 0
+        while depth or not self.accept(";"):
+            if self._at_word or len(self.next) > 1:
+                found.append(self.name())
+                continue
+            if not self.next or (depth == 0 and self.next in ")}"):
+                raise self.unexpected("';'")
+            depth += (self.next in "({") - (self.next in ")}")
+            if depth > MAX_NESTING:
+                raise self.error(f"this is nested more than {MAX_NESTING} deep.")
+            self.take()
         return found
 
     def match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:

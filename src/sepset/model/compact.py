@@ -42,11 +42,19 @@ class Compact(ABC, Generic[T]):
     def _parents(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(parent for parent, _ in self._causes))
 
-    def _with_causes(self, respell: Callable[[str, str], Cause]) -> Self:
+    def _with_causes(
+        self, respell: Callable[[str, str], Cause], own: Mapping[str, str] | None = None
+    ) -> Self:
+        """The same with its causes respelled and, if `own` is given, the node's states too."""
+        rest = dict(self._rest)
+        if own and "on" in rest:
+            rest["on"] = own[rest["on"]]
+        if own and "order" in rest:
+            rest["order"] = [own[state] for state in rest["order"]]
         causes: dict[Cause, T] = {}
         for cause, value in self._causes.items():
             self._add(causes, respell(*cause), value)
-        return type(self)(causes, **self._rest)
+        return type(self)(causes, **rest)
 
     def _bound(self, name: str, parents: Mapping[str, States]) -> Self:
         """The same, with each cause spelled as the network spells it."""
@@ -102,6 +110,6 @@ def finite_parameter(role: str, value: Any) -> float:
     try:
         if isfinite(value):
             return float(value)
-    except TypeError:
+    except (TypeError, OverflowError):
         pass
     raise InvalidModel(f"The parameter for {role} must be a finite number, not {value!r}.")

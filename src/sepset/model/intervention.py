@@ -5,7 +5,6 @@ import numpy as np
 from sepset.errors import InvalidArgument, listing
 from sepset.model.evidence import Evidence, Given
 from sepset.model.network import Network
-from sepset.model.node import Node
 
 
 def intervene(net: Network, settings: Given) -> Network:
@@ -21,5 +20,5 @@ def intervene(net: Network, settings: Given) -> Network:
         raise InvalidArgument(f"intervene needs a state for {listing(unset)}.")
     chosen = [(net[name], state) for name, state in states.items()]
     return net.with_nodes(
-        *(Node(n.name, n.states, table=np.arange(len(n.states)) == state) for n, state in chosen)
+        *(n._with(parents=(), table=np.arange(len(n.states)) == state) for n, state in chosen)
     )

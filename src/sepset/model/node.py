@@ -1,8 +1,9 @@
 """A variable with its states, its parents and its distribution given them."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from math import prod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from math import isfinite, prod
 from typing import Any
 
 import numpy as np
@@ -44,8 +45,13 @@ class Node:
         states: Iterable[object],
         parents: Iterable[str] = (),
         table: ArrayLike | Mapping[Any, ArrayLike] | Compact[Any] | None = None,
+        *,
+        title: str | None = None,
+        position: Sequence[float] | None = None,
     ) -> None:
         self._name = str(name)
+        self._title = None if title is None else str(title)
+        self._position = None if position is None else _point(self._name, position)
         if not self._name.strip():
             raise InvalidModel("A node needs a name that is not blank.")
         self._states = _distinct(self._name, "state", states)
@@ -80,6 +86,16 @@ class Node:
     def parents(self) -> tuple[str, ...]:
         """The names of its parents, in the order of the table's first axes."""
         return self._parents
+
+    @property
+    def title(self) -> str | None:
+        """A longer name to show. Like `position`, it does not count when nodes are compared."""
+        return self._title
+
+    @property
+    def position(self) -> tuple[float, float] | None:
+        """Where to draw it, as (x, y)."""
+        return self._position
 
     @property
     def local(self) -> Local:
@@ -168,12 +184,34 @@ class Node:
             )
         return bound
 
+    def _with(self, **changes: Any) -> "Node":
+        """A new node from the same arguments, but for these."""
+        return Node(**self._arguments() | changes)
+
+    def _arguments(self) -> dict[str, Any]:
+        return {
+            "name": self._name,
+            "states": self._states,
+            "parents": self._parents,
+            "table": self.local,
+            "title": self._title,
+            "position": self._position,
+        }
+
     def _renamed(self, names: Mapping[str, str]) -> "Node":
         local = self._local
         if isinstance(local, Compact):
             local = local._with_causes(lambda parent, state: (names.get(parent, parent), state))
         parents = [names.get(parent, parent) for parent in self._parents]
-        return Node(names.get(self._name, self._name), self._states, parents, local)
+        return self._with(name=names.get(self._name, self._name), parents=parents, table=local)
+
+    def _restated(self, states: Mapping[str, Sequence[str]]) -> "Node":
+        """This node of a network, with each variable's states relabelled position by position."""
+        local, own = self._local, dict(zip(self._states, states[self._name], strict=True))
+        if isinstance(local, Compact):
+            old = self._parent_states
+            local = local._with_causes(lambda p, state: (p, states[p][old[p].index(state)]), own)
+        return self._with(states=states[self._name], table=local)
 
     def _comparable(self) -> tuple[object, ...]:
         local: object = self._local
@@ -191,8 +229,8 @@ class Node:
     def __hash__(self) -> int:
         return hash((self._name, self._states, self._parents))
 
-    def __reduce__(self) -> tuple[type["Node"], tuple[object, ...]]:
-        return Node, (self._name, self._states, self._parents, self.local)
+    def __reduce__(self) -> tuple[Callable[[], "Node"], tuple[()]]:
+        return partial(Node, **self._arguments()), ()
 
     def __repr__(self) -> str:
         return f"<Node {self._name!r}: states {self._states}, parents {self._parents}>"
@@ -212,3 +250,13 @@ def _distinct(name: str, kind: str, values: Iterable[object]) -> tuple[str, ...]
 def _frozen(array: Floats) -> Floats:
     array.flags.writeable = False
     return array.view()  # a view of a read-only array cannot be made writeable again
+
+
+def _point(name: str, position: Sequence[float]) -> tuple[float, float]:
+    try:
+        x, y = position
+        if isfinite(x) and isfinite(y):
+            return float(x), float(y)
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise InvalidModel(f"The position of {name!r} must be two finite numbers, not {position!r}.")

@@ -5,6 +5,7 @@ from itertools import product
 from math import prod
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sepset.compiling import Floats
 from sepset.errors import InvalidModel, TooLarge, UnknownName, counted, in_bytes, warn
@@ -12,7 +13,7 @@ from sepset.labels import Labels
 
 MAX_TABLE_ENTRIES = 2**27
 _MAX_AXES = 64  # NumPy's limit
-_REFUSE_BEYOND = 0.02
+REFUSE_BEYOND = 0.02
 _WARN_BEYOND = 1e-4
 
 RowKey = tuple[object, ...]
@@ -51,9 +52,9 @@ def normalised(name: str, rows: Floats, describe: Callable[[int], str]) -> Float
         sums = rows.sum(axis=1)
     errors = np.abs(sums - 1)
     worst = errors.max()
-    if not (worst <= _REFUSE_BEYOND + 1e-12 and rows.min() >= 0):
+    if not (worst <= REFUSE_BEYOND + 1e-12 and rows.min() >= 0):
         improper = np.logical_or.reduce(~np.isfinite(rows) | (rows < 0), axis=1)
-        row = int(np.argmax(improper | (errors > _REFUSE_BEYOND + 1e-12)))
+        row = int(np.argmax(improper | (errors > REFUSE_BEYOND + 1e-12)))
         fault = (
             "holds a negative, NaN or infinite entry"
             if improper[row]
@@ -67,13 +68,17 @@ def normalised(name: str, rows: Floats, describe: Callable[[int], str]) -> Float
             f"In the table of {name!r}, {describe(row)} sums to {sums[row]:.6g}. "
             "The rows were scaled to sum to 1."
         )
-    # Rows within rounding error of 1 are left alone, so that normalising twice changes no bit.
-    off = errors > 2 * rows.shape[1] * np.finfo(np.float64).eps
+    off = ~near_one(sums, rows.shape[1])
     if off.any():
         rows[off] /= sums[off, None]
     rows += 0.0  # -0.0 becomes 0.0
     rows.flags.writeable = False
     return rows
+
+
+def near_one(sums: Floats, n_states: int) -> NDArray[np.bool_]:
+    """Rows within rounding error of 1 are left alone, so that normalising twice changes no bit."""
+    return np.asarray(np.abs(sums - 1) <= 2 * n_states * np.finfo(np.float64).eps)
 
 
 def describe_row(parents: Sequence[str], states: Sequence[object]) -> str:

@@ -1,0 +1,20 @@
+"""`sepset convert`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import sepset as ss
+from sepset.cli import options
+
+
+def convert(
+    net: options.Net,
+    output: Annotated[Path, typer.Argument(metavar="OUT", help="Its extension names the format.")],
+    rename: Annotated[
+        bool, typer.Option("--rename", help="Change labels that the format cannot hold.")
+    ] = False,
+) -> None:
+    """Write a network in another format: json, bif, xmlbif, net, xdsl, dne, dsc or uai."""
+    ss.write(options.load(net), output, rename=rename)

@@ -1,0 +1,93 @@
+"""Which labels a format can hold, and new names for those that it cannot."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sepset.errors import InvalidModel, counted, warn
+from sepset.model.network import Network
+
+_IN_WORDS = {
+    "<=": "_le_", ">=": "_ge_", "≤": "_le_", "≥": "_ge_", "<": "_lt_", ">": "_gt_", "+": "_plus_",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A label must not hold anything that `forbidden` matches. `demand` says so in words."""
+
+    forbidden: str
+    demand: str
+
+    def allows(self, label: str) -> bool:
+        return not re.search(self.forbidden, label)
+
+    def cleaned(self, label: str) -> str:
+        return re.sub(self.forbidden, "_", label)
+
+
+@dataclass(frozen=True)
+class Identifier(Rule):
+    forbidden: str = r"\A(?![A-Za-z])|[^A-Za-z0-9_]"
+    demand: str = "a letter, followed by letters, digits and underscores"
+    longest: int = 10**6
+    reserved: tuple[str, ...] = ()
+
+    def allows(self, label: str) -> bool:
+        return super().allows(label) and len(label) <= self.longest and label not in self.reserved
+
+    def cleaned(self, label: str) -> str:
+        for sign, word in _IN_WORDS.items():
+            label = label.replace(sign, word)
+        plain = unicodedata.normalize("NFKD", re.sub(r"\A-", "minus_", label)).encode(
+            "ascii", "ignore"
+        )
+        word = re.sub(r"\W+", "_", plain.decode()).strip("_")
+        return (word if self.allows(word[: self.longest]) else f"x_{word}")[: self.longest]
+
+
+_NO_TEXT = r"\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff"
+
+ANY_TEXT = Rule(f"[{_NO_TEXT}]", "free of control characters")
+UNQUOTABLE = Rule(rf'["\t\n\r{_NO_TEXT}]', "free of double quotes and control characters")
+TRIMMED = Rule(rf"\A\Z|\A\s|\s\Z|[\r{_NO_TEXT}]", "free of outer spaces and control characters")
+
+
+@dataclass(frozen=True)
+class LabelRules:
+    format_name: str
+    names: Rule
+    states: Rule
+
+    def enforce(self, net: Network, rename: bool) -> Network:
+        """The network itself, or with `rename` a copy whose labels the format can hold."""
+        names = self._mended(net.names, self.names, "name", rename)
+        changes = [*names.items()]
+        states = {}
+        for name, node in net.items():
+            new = self._mended(node.states, self.states, f"state of {name!r}", rename)
+            states[name] = [new.get(state, state) for state in node.states]
+            changes += new.items()
+        if not changes:
+            return net
+        shown = ", ".join(f"{old!r} to {new!r}" for old, new in changes[:5])
+        warn(f"Renamed {counted(len(changes), 'label')} for {self.format_name}, such as {shown}.")
+        return Network((node._restated(states) for node in net.values()), net.metadata).rename(
+            names
+        )
+
+    def _mended(self, labels: Sequence[str], rule: Rule, role: str, rename: bool) -> dict[str, str]:
+        taken, new = set(labels), {}
+        for label in (label for label in labels if not rule.allows(label)):
+            if not rename:
+                raise InvalidModel(
+                    f"{self.format_name} cannot hold {label!r} as a {role}: it must be {rule.demand}. "
+                    "Use the option `rename`, or write .json, which holds any label."
+                )
+            candidate, count = rule.cleaned(label), 1
+            while candidate in taken or not rule.allows(candidate):
+                count += 1
+                candidate = f"{rule.cleaned(label)[:22]}_{count}"
+            taken.add(new.setdefault(label, candidate))
+        return new

@@ -1,0 +1,113 @@
+"""sepset's own JSON, which holds everything exactly. The manual describes its fields."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from sepset.errors import InvalidModel, InvalidModelInFile, ParseError, listing
+from sepset.model.logistic import Logistic
+from sepset.model.network import Network
+from sepset.model.node import Node
+from sepset.model.noisy import NoisyMax, NoisyOr
+
+RULES = None  # it holds any label
+
+VERSION = 1
+
+_COMPACT: dict[str, Any] = {"noisy_or": NoisyOr, "noisy_max": NoisyMax, "logistic": Logistic}
+_FILE_FIELDS = {"format": str, "version": int, "metadata": dict, "nodes": list}
+_NODE_FIELDS = {
+    "name": str, "states": list, "parents": list, "title": str, "position": list, "table": list,
+    **dict.fromkeys(_COMPACT, dict),
+}  # fmt: skip
+
+
+def parse(text: str, source: str) -> Network:
+    try:
+        document = json.loads(text, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        raise ParseError(f"{source}, line {error.lineno}: this is no JSON ({error.msg}).") from None
+    except RecursionError:
+        raise ParseError(f"{source}: this is nested too deeply.") from None
+    except ValueError as error:
+        raise ParseError(f"{source}: {error}") from None
+    if not isinstance(document, dict) or document.get("format") != "sepset":
+        raise ParseError(f'{source}: this is no sepset network, which has "format": "sepset".')
+    if (version := document.get("version")) != VERSION:
+        newer = isinstance(version, int) and version > VERSION
+        raise ParseError(
+            f"{source}: the file is of format version {version!r}, and this sepset reads version "
+            f"{VERSION}.{' Upgrade sepset to read it.' * newer}"
+        )
+    where, nodes = source, []
+    try:
+        _check(document, _FILE_FIELDS, required=["nodes"])
+        for place, fields in enumerate(document["nodes"], 1):
+            where = f"{source}, node {place}"
+            nodes.append(_node(fields))
+        where = source
+        return Network(nodes, document.get("metadata"))
+    except (InvalidModel, RecursionError) as error:
+        raise InvalidModelInFile(f"{where}: {error}") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(found := dict(pairs)) < len(pairs):
+        raise ValueError(f"an object repeats one of its keys, {listing(found)}.")
+    return found
+
+
+def _check(fields: object, allowed: Mapping[str, type], required: list[str]) -> None:
+    if not isinstance(fields, dict) or not all(name in fields for name in required):
+        raise InvalidModel(f"expected an object with {listing(required)}.")
+    for name, value in fields.items():
+        if name not in allowed:
+            raise InvalidModel(f"{name!r} is none of the fields {listing(allowed, 20)}.")
+        if not isinstance(value, allowed[name]):
+            raise InvalidModel(f"{name!r} must be a {allowed[name].__name__}.")
+
+
+def _node(fields: Any) -> Node:
+    _check(fields, _NODE_FIELDS, required=["name", "states"])
+    forms = [form for form in ("table", *_COMPACT) if form in fields]
+    if len(forms) != 1:
+        raise InvalidModel(f"a node needs exactly one of {listing(['table', *_COMPACT])}.")
+    table = fields.pop(forms[0])
+    if forms[0] in _COMPACT:
+        try:
+            causes = table.pop("causes")
+            by_cause = {(parent, state): value for parent, state, value in causes}
+            if len(by_cause) < len(causes):
+                raise InvalidModel(f"{forms[0]!r} lists a cause twice.")
+            table = _COMPACT[forms[0]](by_cause, **table)
+        except InvalidModel:
+            raise
+        except (KeyError, TypeError, ValueError) as error:
+            raise InvalidModel(f"the fields of {forms[0]!r} are wrong ({error}).") from None
+    return Node(**fields, table=table)
+
+
+def render(net: Network) -> Iterator[str]:
+    try:
+        metadata = _dumps(dict(net.metadata))
+    except (TypeError, ValueError) as error:
+        raise InvalidModel(f"The network's metadata cannot be written as JSON: {error}.") from None
+    yield f'{{\n"format": "sepset",\n"version": {VERSION},\n"metadata": {metadata},\n"nodes": [\n'
+    yield ",\n".join(_dumps(_fields(node)) for node in net.values())
+    yield "\n]\n}\n"
+
+
+def _dumps(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, allow_nan=False)
+
+
+def _fields(node: Node) -> dict[str, Any]:
+    fields = {name: value for name, value in node._arguments().items() if value is not None}
+    local = fields.pop("table")
+    if isinstance(local, np.ndarray):
+        return fields | {"table": local.tolist()}
+    [form] = [form for form, kind in _COMPACT.items() if isinstance(local, kind)]
+    causes = [[*cause, value] for cause, value in local._causes.items()]
+    return fields | {form: {"causes": causes, **local._rest}}

@@ -1,0 +1,48 @@
+"""Small pieces of text that several formats spell alike."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from sepset.compiling import Floats
+from sepset.model.network import Network
+from sepset.model.node import Node
+
+_POSITION = re.compile(r'\s*"?position\s*=?\s*\(([^(),]*),([^(),]*)\)')
+_TITLE = re.compile(r"\s*(?:label|description)\s*=(.*)", re.DOTALL)
+
+
+def looks_in(free_text: str) -> tuple[str | None, Sequence[str]]:
+    """The title or the position that a property of BIF or XMLBIF gives, if it gives one."""
+    title, position = _TITLE.match(free_text), _POSITION.match(free_text)
+    unquoted = title[1].strip().removeprefix('"').removesuffix('"') if title else None
+    return unquoted, position.groups() if position else ()
+
+
+def title_of(net: Network) -> str:
+    return str(net.metadata.get("name") or "unknown")
+
+
+def rows_of(node: Node) -> Floats:
+    return node.table.reshape(-1, len(node.states))
+
+
+def number_list(numbers: Floats, separator: str = " ") -> str:
+    """With every digit needed to read the same doubles back."""
+    return separator.join(map(repr, numbers.ravel().tolist()))
+
+
+def nested_rows(node: Node, separator: str, indent: str) -> Iterator[str]:
+    """A table in parentheses, one level for each axis and one line for each row."""
+    rows = rows_of(node)
+    periods = [len(rows)]
+    for size in node._shape[:-1]:
+        periods.append(periods[-1] // size)
+    for place, row in enumerate(rows):
+        opening, closing = (sum(n % period == 0 for period in periods) for n in (place, place + 1))
+        end = f"{separator.strip()}\n{indent}" if place + 1 < len(rows) else ""
+        yield f"{'(' * opening}{number_list(row, separator)}{')' * closing}{end}"
+
+
+def point_text(point: tuple[float, float], separator: str) -> str:
+    """The other tools take whole numbers only."""
+    return separator.join(str(round(each)) for each in point)
