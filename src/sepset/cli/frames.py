@@ -21,8 +21,20 @@ _SHOWN_ROWS = 20
 
 Output = Annotated[
     Path | None,
-    typer.Option("--output", "-o", metavar="FILE", help="A .csv, .tsv or .parquet file to write."),
+    typer.Option("--output", "-o", metavar="FILE", help="A .csv, .tsv, .parquet or .xlsx file."),
 ]
+
+
+EscapeFormulas = Annotated[
+    bool, typer.Option(help="In CSV, keep labels from running as formulas in a spreadsheet.")
+]
+
+
+def destination(output: Path | None, as_json: bool) -> Path | None:
+    """A pipe gets the whole table, as CSV."""
+    if str(output) == "-" or (output is None and not sys.stdout.isatty()):
+        return None if as_json else Path("-")
+    return output
 
 
 def deliver(
@@ -30,6 +42,8 @@ def deliver(
 ) -> None:
     if not isinstance(result, ss.Written):
         _print_frame(result, as_json)
+    elif output is None or str(output) == "-":
+        pass  # the table itself went to standard output
     elif as_json:
         print_json({"output": str(output), **dataclasses.asdict(result)})
     else:
@@ -37,15 +51,12 @@ def deliver(
 
 
 def _print_frame(frame: "pl.DataFrame", as_json: bool) -> None:
-    """A terminal gets the corner that fits on it; a pipe gets everything, as CSV."""
+    """A terminal gets the corner that fits on it."""
     if as_json:
         records = (
             {name: _for_json(v) for name, v in row.items()} for row in frame.iter_rows(named=True)
         )
         print("[" + ",\n".join(json.dumps(row, default=str) for row in records) + "]")
-    elif not sys.stdout.isatty():
-        for begin in range(0, max(len(frame), 1), 10_000):
-            sys.stdout.write(frame.slice(begin, 10_000).write_csv(include_header=begin == 0))
     else:
         rows = [frame.columns, *([*map(_cell, row)] for row in frame.head(_SHOWN_ROWS).iter_rows())]
         ends = accumulate(2 + max(map(len, column)) for column in zip(*rows, strict=True))

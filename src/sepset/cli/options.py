@@ -21,7 +21,9 @@ def _size(text: str) -> int:
 
 
 Net = Annotated[str, typer.Argument(metavar="NET", help="A network file, or an example's name.")]
-Cases = Annotated[Path, typer.Argument(metavar="CASES", help="A table, with one case in each row.")]
+Cases = Annotated[
+    Path, typer.Argument(metavar="CASES", help="A table of cases, or - for standard input.")
+]
 Given = Annotated[
     list[str] | None,
     typer.Option("--given", "-g", metavar="NAME=STATE", help="A finding. Repeat it for more."),

@@ -6,7 +6,7 @@ import typer
 
 import sepset as ss
 from sepset.cli import options
-from sepset.cli.frames import Output, deliver
+from sepset.cli.frames import EscapeFormulas, Output, deliver, destination
 
 Regime = Annotated[
     Literal["exact", "shared-tree", "per-row"],
@@ -18,6 +18,7 @@ def posteriors(
     net: options.Net,
     cases: options.Cases,
     output: Output = None,
+    escape_formulas: EscapeFormulas = True,
     targets: options.Targets = None,
     log_evidence: Annotated[
         bool, typer.Option("--log-evidence", help="Add a column with ln P(row).")
@@ -38,7 +39,13 @@ def posteriors(
     network = options.load(net)
     how = _how(network, likelihood, missing, unknown, method, threads, max_memory, max_work)
     result = ss.posteriors(
-        network, cases, targets or None, output=output, log_evidence=log_evidence, **how
+        network,
+        cases,
+        targets or None,
+        output=destination(output, as_json),
+        escape_formulas=escape_formulas,
+        log_evidence=log_evidence,
+        **how,
     )
     deliver(
         result.to_frame() if isinstance(result, ss.Posteriors) else result,
@@ -52,6 +59,7 @@ def impute(
     net: options.Net,
     cases: options.Cases,
     output: Output = None,
+    escape_formulas: EscapeFormulas = True,
     probability: Annotated[
         bool, typer.Option("--probability", help="Add each filling's probability.")
     ] = False,
@@ -67,7 +75,14 @@ def impute(
     """Fill each row's gaps with its most probable explanation."""
     network = options.load(net)
     how = _how(network, likelihood, missing, unknown, method, threads, max_memory, max_work)
-    result = ss.impute(network, cases, output=output, probability=probability, **how)
+    result = ss.impute(
+        network,
+        cases,
+        output=destination(output, as_json),
+        escape_formulas=escape_formulas,
+        probability=probability,
+        **how,
+    )
     deliver(result, "Filled", output, as_json)
 
 
@@ -75,6 +90,7 @@ def surprise(
     net: options.Net,
     cases: options.Cases,
     output: Output = None,
+    escape_formulas: EscapeFormulas = True,
     likelihood: options.Likelihood = None,
     missing: options.Missing = None,
     unknown: options.Unknown = "error",
@@ -87,13 +103,25 @@ def surprise(
     """How improbable each observed cell is, given the rest of its row, in bits."""
     network = options.load(net)
     how = _how(network, likelihood, missing, unknown, method, threads, max_memory, max_work)
-    deliver(ss.surprise(network, cases, output=output, **how), "Scored", output, as_json)
+    deliver(
+        ss.surprise(
+            network,
+            cases,
+            output=destination(output, as_json),
+            escape_formulas=escape_formulas,
+            **how,
+        ),
+        "Scored",
+        output,
+        as_json,
+    )
 
 
 def sample(
     net: options.Net,
     n: Annotated[int, typer.Argument(metavar="N", min=0, help="How many rows.")],
     output: Output = None,
+    escape_formulas: EscapeFormulas = True,
     given: options.Given = None,
     seed: Annotated[
         int | None, typer.Option(min=0, metavar="N", help="[default: a fresh one]")
@@ -108,7 +136,14 @@ def sample(
     network = options.load(net)
     question = options.question(network, given, likelihood, max_memory, max_work)
     result = ss.sample(
-        network, n, seed=seed, output=output, threads=threads, progress=True, **question
+        network,
+        n,
+        seed=seed,
+        output=destination(output, as_json),
+        escape_formulas=escape_formulas,
+        threads=threads,
+        progress=True,
+        **question,
     )
     deliver(result, "Sampled", output, as_json)
 

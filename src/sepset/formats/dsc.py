@@ -65,7 +65,8 @@ def _probability(tokens: Tokens) -> Block:
     block = Block(position, tokens.name("a node's name"), tokens.names(")", ",|"))
     tokens.expect("{")
     while not tokens.accept("}"):
-        position, indices = tokens.position, []
+        position = tokens.position
+        indices: list[str] = []
         if tokens.accept("function"):
             raise tokens.error(f"{block.name!r} is given by a function, not a table.", position)
         if block.default is None and tokens.accept("default"):

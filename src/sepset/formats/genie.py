@@ -108,13 +108,15 @@ def render(net: Network) -> Iterator[str]:
     yield f'\t\t<genie version="1.0" app="sepset" name={quoteattr(TRIMMED.cleaned(title))}>\n'
     for name, node in net.items():
         if node.title or node.position:
-            yield f'\t\t\t<node id="{name}">\n\t\t\t\t<name>{escape(TRIMMED.cleaned(node.title or name))}</name>\n'
+            yield f'\t\t\t<node id="{name}">\n'
+            yield f"\t\t\t\t<name>{escape(TRIMMED.cleaned(node.title or name))}</name>\n"
             yield '\t\t\t\t<interior color="e5f6f7" />\n\t\t\t\t<outline color="000080" />\n'
             yield '\t\t\t\t<font color="000000" name="Arial" size="8" />\n'
             if node.position:
                 x, y = map(round, node.position)
                 corners = ((x + side * _HALF_WIDTH, y + side * _HALF_HEIGHT) for side in (-1, 1))
-                yield f"\t\t\t\t<position>{' '.join(point_text(c, ' ') for c in corners)}</position>\n"
+                box = " ".join(point_text(corner, " ") for corner in corners)
+                yield f"\t\t\t\t<position>{box}</position>\n"
             yield "\t\t\t</node>\n"
     yield "\t\t</genie>\n\t</extensions>\n</smile>\n"
 

@@ -143,6 +143,7 @@ def render(net: Network) -> Iterator[str]:
             yield f"  position = ({point_text(node.position, ' ')});\n"
         yield "}\n"
     for name, node in net.items():
-        yield f"\npotential ({' '.join([name, *['|'] * bool(node.parents), *node.parents])})\n{{\n  data = "
+        given = f" | {' '.join(node.parents)}" if node.parents else ""
+        yield f"\npotential ({name}{given})\n{{\n  data = "
         yield from nested_rows(node, " ", " " * 9)
         yield ";\n}\n"

@@ -78,12 +78,13 @@ class LabelRules:
         )
 
     def _mended(self, labels: Sequence[str], rule: Rule, role: str, rename: bool) -> dict[str, str]:
-        taken, new = set(labels), {}
+        taken = set(labels)
+        new: dict[str, str] = {}
         for label in (label for label in labels if not rule.allows(label)):
             if not rename:
                 raise InvalidModel(
-                    f"{self.format_name} cannot hold {label!r} as a {role}: it must be {rule.demand}. "
-                    "Use the option `rename`, or write .json, which holds any label."
+                    f"{self.format_name} cannot hold {label!r} as a {role}: it must be "
+                    f"{rule.demand}. Use the option `rename`, or write .json, which holds all."
                 )
             candidate, count = rule.cleaned(label), 1
             while candidate in taken or not rule.allows(candidate):

@@ -84,8 +84,8 @@ def parse(text: str, source: str) -> Network:
     child = _place_of_child(n, scopes, tables)
     if child is None or (kind.upper() == "MARKOV" and not _conditional(tables, child)):
         raise ParseError(
-            f"{source}: this {kind.upper()} file is no Bayesian network. That needs one table for each "
-            "variable, with that variable at one end of every scope, and rows that sum to 1."
+            f"{source}: this {kind.upper()} file is no Bayesian network. That needs one table "
+            "for each variable, with it at one end of the scope, and rows that sum to 1."
         )
     for v, size in enumerate(sizes):
         assembly.declare(str(v), [*map(str, range(size))], 2 + v)
@@ -114,7 +114,8 @@ def render(net: Network) -> Iterator[str]:
         for name, n in net.items()
     ):
         warn("UAI has no names: variables and states are written by their positions.")
-    yield f"BAYES\n{len(net)}\n{' '.join(str(len(node.states)) for node in net.values())}\n{len(net)}\n"
+    sizes = " ".join(str(len(node.states)) for node in net.values())
+    yield f"BAYES\n{len(net)}\n{sizes}\n{len(net)}\n"
     for name, node in net.items():
         yield f"{len(node.parents) + 1} {' '.join(number[v] for v in (*node.parents, name))}\n"
     for rows in map(rows_of, net.values()):
@@ -123,7 +124,7 @@ def render(net: Network) -> Iterator[str]:
 
 
 def parse_evidence(text: str, source: str) -> dict[int, int]:
-    """Variables' and states' positions. Older files begin with a count of cases, which must be 1."""
+    """Variables' and states' positions. Older files begin with a count of cases: here, 1."""
     words, findings = _Words(text, source), {}
     if len(words.words) % 2 == 0 and words.words[:1] == ["1"]:
         words.take(1)

@@ -31,6 +31,7 @@ def impute(
     *,
     probability: bool | str = False,
     output: PathLike | None = None,
+    escape_formulas: bool = True,
     likelihood: Likelihood | None = None,
     unknown: Unknown = "error",
     missing: Iterable[object] | str = (),
@@ -93,7 +94,7 @@ def impute(
     if (whole := run.table.source.whole) is not None:
         # A column's type can depend on what is written, so a frame is filled in one piece.
         parts = map(_joined, [whole], [list(parts)])
-    return run.deliver(map(fill, parts), output, maxima)
+    return run.deliver(map(fill, parts), output, escape_formulas, maxima)
 
 
 class _Explained(NamedTuple):

@@ -34,6 +34,7 @@ def sample(
     *,
     likelihood: Likelihood | None = None,
     output: PathLike | None = None,
+    escape_formulas: bool = True,
     threads: int | None = None,
     max_memory: int | None = None,
     max_work: float | None = None,
@@ -67,7 +68,7 @@ def sample(
                 report(first + codes.shape[1], n)
 
     if output is not None:
-        write_table(frames(), output)
+        write_table(frames(), output, escape_formulas)
         return Written(rows=int(n), impossible_rows=0, ignored_columns=(), method="exact")
     check_result_fits(n * len(net))
     return pl.concat(frames())

@@ -25,6 +25,7 @@ def surprise(
     cases: TableLike,
     *,
     output: PathLike | None = None,
+    escape_formulas: bool = True,
     likelihood: Likelihood | None = None,
     unknown: Unknown = "error",
     missing: Iterable[object] | str = (),
@@ -72,4 +73,4 @@ def surprise(
                 run.report((first + len(rows)) / len(all_rows))
             yield chunk.frame.select(table.others).beside(table.variables, bits)
 
-    return run.deliver(frames(), output, engine)
+    return run.deliver(frames(), output, escape_formulas, engine)

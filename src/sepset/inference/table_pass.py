@@ -94,12 +94,18 @@ class TablePass:
             self._first_impossible = self.n_rows + int(rows[0])
         self.n_impossible += len(rows)
 
-    def deliver(self, frames: Iterator[Frame], output: PathLike | None, engine: "Answerer") -> Any:
+    def deliver(
+        self,
+        frames: Iterator[Frame],
+        output: PathLike | None,
+        escape_formulas: bool,
+        engine: "Answerer",
+    ) -> Any:
         """The chunks of a result as one frame, or written to `output`."""
         if output is None:
             first, *rest = frames
             return first.above(rest).native
-        write_table((frame.for_writing() for frame in frames), output)
+        write_table((frame.for_writing() for frame in frames), output, escape_formulas)
         return Written(self.n_rows, self.n_impossible, self.table.other_names, engine.method)
 
 

@@ -112,6 +112,7 @@ def posteriors(
     targets: Names | None = ...,
     *,
     output: None = ...,
+    escape_formulas: bool = ...,
     log_evidence: bool = ...,
     likelihood: Likelihood | None = ...,
     unknown: Unknown = ...,
@@ -129,6 +130,7 @@ def posteriors(
     targets: Names | None = ...,
     *,
     output: PathLike,
+    escape_formulas: bool = ...,
     log_evidence: bool = ...,
     likelihood: Likelihood | None = ...,
     unknown: Unknown = ...,
@@ -145,6 +147,7 @@ def posteriors(
     targets: Names | None = None,
     *,
     output: PathLike | None = None,
+    escape_formulas: bool = True,
     log_evidence: bool = False,
     likelihood: Likelihood | None = None,
     unknown: Unknown = "error",
@@ -157,7 +160,7 @@ def posteriors(
 ) -> Posteriors | Written:
     """The exact posterior of every target (by default every variable) in every row.
 
-    `cases` is a pandas, Polars or Arrow table, or the path of a CSV or Parquet file. Nulls, empty
+    `cases` is a pandas, Polars or Arrow table, or a CSV, Parquet or xlsx file. Nulls, empty
     cells, `?` and the labels in `missing` are gaps. A label that is no state is an error, or a gap
     under `unknown="missing"`. `likelihood` is soft evidence for all rows. An impossible row gets
     NaN and a `log_evidence` of `-inf`, and one warning counts such rows.
@@ -191,7 +194,7 @@ def posteriors(
             run.count_impossible(part.log_evidence)
             yield part._frame()
 
-    written: Written = run.deliver(frames(), output, engine)
+    written: Written = run.deliver(frames(), output, escape_formulas, engine)
     return written
 
 

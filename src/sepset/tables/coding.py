@@ -12,11 +12,12 @@ from sepset.model.network import Network
 from sepset.model.node import Node
 from sepset.resources import run_jobs
 from sepset.tables.frames import Encoded, Frame
+from sepset.tables.heading import is_unnamed
 from sepset.tables.source import Source
+from sepset.tables.text_cells import GAPS_UNLESS_STATES
 
 Unknown = Literal["error", "missing"]
 
-_GAPS_UNLESS_STATES = {"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null"}
 _NO_STATE = -2
 _MAX_CHUNK_CELLS, _MIN_CHUNK_ROWS = 2**22, 16
 _BYTES_PER_CELL = 64  # at the worst, while a chunk is parsed and coded
@@ -53,7 +54,10 @@ class CodedTable:
 
     def chunks(self, n_rows: int, n_threads: int) -> Iterator[Chunk]:
         first_row = 0
-        for frame in self.source.chunks(n_rows):
+        with_commas = [
+            c for name, c in self.columns.items() if "," in "".join(self._net[name].states)
+        ]
+        for frame in self.source.chunks(n_rows, with_commas):
             yield self._code(frame, first_row, n_threads)
             first_row += len(frame)
 
@@ -109,7 +113,7 @@ class CodedTable:
             return state
         if node._labels.candidates(value):
             return _NO_STATE  # it is one of several states, so calling it a gap would lose it
-        is_gap = self._unknown == "missing" or loose_key(str(value)) in _GAPS_UNLESS_STATES
+        is_gap = self._unknown == "missing" or loose_key(str(value)) in GAPS_UNLESS_STATES
         return NONE if is_gap else _NO_STATE
 
 
@@ -126,7 +130,7 @@ def _match_columns(source: Source, net: Network) -> dict[str, int]:
     """Each variable's column, in the network's order. Columns of no variable are reported."""
     variables, exact = net.dag._labels, set(source.names)
     columns: dict[str, int] = {}
-    others = []
+    others: list[str] = []
     for column, heading in enumerate(source.names):
         found = [
             name for name in variables.candidates(heading) if name == heading or name not in exact
@@ -136,7 +140,7 @@ def _match_columns(source: Source, net: Network) -> dict[str, int]:
                 f"In {source.label}, the column {variables.complaint(heading, 'variable')}"
             )
         if not found:
-            others.append(heading)
+            others += [heading] * (not is_unnamed(heading, column))
         elif columns.setdefault(found[0], column) != column:
             raise DataError(
                 f"In {source.label}, the columns {source.names[columns[found[0]]]!r} and "

@@ -2,10 +2,14 @@
 
 import csv
 import io
-from collections import Counter
-from collections.abc import Iterator
+import re
+import shutil
+import sys
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO
 
 import polars as pl
@@ -13,10 +17,13 @@ from clevercsv import Sniffer
 
 from sepset.errors import DataError, counted
 from sepset.files import DAMAGED_GZIP, PathLike, encoding_of, format_suffix, open_bytes
+from sepset.tables.formulas import unguarded_names
 from sepset.tables.frames import Frame, PolarsFrame
+from sepset.tables.heading import ROWS_SEARCHED, find_header
+from sepset.tables.text_cells import decimal_comma_columns, tidied
 
 _ENCODING_SAMPLE_BYTES = 2**24
-_DIALECT_SAMPLE_LINES = 20
+_SAMPLE_ROWS = 1000
 _DELIMITERS = [",", ";", "\t", "|"]
 
 
@@ -25,29 +32,46 @@ class DelimitedFile:
 
     def __init__(self, path: PathLike) -> None:
         self._path, self.label = path, str(path)
-        with self._reading(), open_bytes(path) as file:
+        if self.label == "-":  # kept in a file, since it is read more than once
+            self._spool = TemporaryDirectory(prefix="sepset-")
+            self._path, self.label = Path(self._spool.name, "input.csv"), "standard input"
+            with self._path.open("wb") as copy:
+                shutil.copyfileobj(sys.stdin.buffer, copy)
+        with self._reading(), open_bytes(self._path) as file:
             encoding = encoding_of(_whole_characters(file))
         if encoding is None:
-            raise DataError(f"{path}: this is no text in UTF-8, UTF-16 or Windows-1252.")
+            raise DataError(f"{self.label}: this is no text in UTF-8, UTF-16 or Windows-1252.")
         self._encoding = encoding
         with self._text() as text:
-            sample = "".join(islice(filter(str.strip, text), _DIALECT_SAMPLE_LINES))
-            allowed = ["\t"] if format_suffix(path) in (".tsv", ".tab") else _DELIMITERS
-            dialect = Sniffer().sniff(sample, delimiters=allowed) if sample else None
-            self._delimiter = (dialect and dialect.delimiter) or allowed[0]
+            sample = list(islice(filter(str.strip, text), ROWS_SEARCHED))
+        allowed = ["\t"] if format_suffix(path) in (".tsv", ".tab") else _DELIMITERS
+        # In a file of one column, a mark in a few cells is no delimiter.
+        common = [
+            mark for mark in allowed if 2 * sum(mark in line for line in sample) >= len(sample) > 0
+        ]
+        dialect = Sniffer().sniff("".join(sample), delimiters=common) if common else None
+        self._delimiter = (dialect and dialect.delimiter) or (common or allowed)[0]
         with self._text() as text:
-            self.names, _ = self._header(text)
-            self.max_rows = 1 + sum(part.count("\n") for part in iter(lambda: text.read(2**20), ""))
+            first = list(islice(self._records(iter(text), 0), _SAMPLE_ROWS))
+            self.max_rows = len(first) + 1
+            self.max_rows += sum(part.count("\n") for part in iter(lambda: text.read(2**20), ""))
+        place, names = find_header([record for record, _ in first[:ROWS_SEARCHED]], self.label)
+        self.names, self._header_lines = unguarded_names(names), first[place][1]
+        even = [record for record, _ in first[place + 1 :] if len(record) == len(names)]
+        self._decimal_commas = decimal_comma_columns(even, self._delimiter)
 
-    def chunks(self, n_rows: int) -> Iterator[PolarsFrame]:
+    def chunks(self, n_rows: int, with_commas: Collection[int] = ()) -> Iterator[PolarsFrame]:
+        decimal_commas = self._decimal_commas - set(with_commas)
         with self._text() as text:
-            _, line = self._header(text)
+            line = len(list(islice(text, self._header_lines)))
             lines = list(islice(text, n_rows))
             while True:
-                chunk, n_lines = self._plain_rows(lines), len(lines)
+                block = "".join(lines)
+                chunk, n_lines = self._plain_rows(lines, block), len(lines)
                 if chunk is None:
                     chunk, n_lines = self._any_rows(lines, text, line)
-                yield PolarsFrame(chunk)
+                    block += "',"  # its last row may run on into unseen text
+                yield PolarsFrame(tidied(chunk, block, decimal_commas))
                 line += n_lines
                 if not (lines := list(islice(text, n_rows))):
                     return
@@ -70,7 +94,7 @@ class DelimitedFile:
 
     def _records(self, lines: Iterator[str], line: int) -> Iterator[tuple[list[str], int]]:
         """Each record, with the number of lines read so far."""
-        reader = csv.reader(lines, delimiter=self._delimiter, strict=True)
+        reader = csv.reader(lines, delimiter=self._delimiter, strict=True, skipinitialspace=True)
         before = 0
         try:
             for record in reader:
@@ -81,24 +105,11 @@ class DelimitedFile:
                 f"{self.label}, line {line + before + 1}: {error}. Is a quotation mark unmatched?"
             ) from None
 
-    def _header(self, text: IO[str]) -> tuple[list[str], int]:
-        for names, line in self._records(iter(text), 0):
-            if any(name.strip() for name in names):
-                names = [name if name.strip() else f"column {i}" for i, name in enumerate(names, 1)]
-                [(commonest, times)] = Counter(names).most_common(1)
-                if times > 1:
-                    raise DataError(
-                        f"{self.label}, line {line}: {times} columns are named {commonest!r}. "
-                        "Give each a name of its own."
-                    )
-                return names, line
-        raise DataError(
-            f"{self.label}: the file is empty. It needs a header that names the columns."
-        )
-
-    def _plain_rows(self, lines: list[str]) -> pl.DataFrame | None:
+    def _plain_rows(self, lines: list[str], block: str) -> pl.DataFrame | None:
         """Polars is ten times as fast as `csv`, but pads a short row, so it gets only even ones."""
-        block, width = "".join(lines), len(self.names)
+        width = len(self.names)
+        if '"' in block and self._stray_quote().search(block):
+            return None
         if not lines or any(line.count(self._delimiter) != width - 1 for line in lines):
             return None
         try:
@@ -117,6 +128,11 @@ class DelimitedFile:
             if any(rows.select(quoted_delimiter).row(0)):
                 return None
         return rows
+
+    def _stray_quote(self) -> re.Pattern[str]:
+        """A quotation mark inside a cell, which Polars reads more loosely than `csv` does."""
+        edge = re.escape(self._delimiter)
+        return re.compile(rf'"(?<=[^{edge}\n]")[^{edge}\n]')
 
     def _any_rows(self, lines: list[str], rest: IO[str], line: int) -> tuple[pl.DataFrame, int]:
         """The rows that begin in `lines`, and the number of lines that they take."""

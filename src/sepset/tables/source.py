@@ -1,12 +1,12 @@
 """A table of cases as a source of chunks, whether it is a frame or a file."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any, Protocol
 
 from sepset.errors import DataError, listing
 from sepset.files import PathLike, format_suffix
-from sepset.tables.frames import Frame, wrap
+from sepset.tables.frames import Frame, PolarsFrame, wrap
 
 TableLike = Any  # a pandas, Polars or Arrow table, or a path
 
@@ -20,17 +20,20 @@ class Source(Protocol):
     max_rows: int  # for a text file, the number of lines
     whole: Frame | None  # if it is in memory
 
-    def chunks(self, n_rows: int) -> Iterator[Frame]:
-        """The rows in order, about `n_rows` at a time; one empty chunk if there are none."""
+    def chunks(self, n_rows: int, with_commas: Collection[int] = ()) -> Iterator[Frame]:
+        """The rows in order, about `n_rows` at a time; one empty chunk if there are none.
+
+        In the columns `with_commas`, a comma is part of a label and never a decimal one.
+        """
 
 
 class FrameSource:
-    def __init__(self, frame: Frame) -> None:
+    def __init__(self, frame: Frame, label: str = "the table") -> None:
         self._frame = frame
         self.whole: Frame | None = frame
-        self.label, self.names, self.max_rows = "the table", frame.names, len(frame)
+        self.label, self.names, self.max_rows = label, frame.names, len(frame)
 
-    def chunks(self, n_rows: int) -> Iterator[Frame]:
+    def chunks(self, n_rows: int, with_commas: Collection[int] = ()) -> Iterator[Frame]:
         if self.max_rows <= n_rows:
             yield self._frame
             return
@@ -46,9 +49,13 @@ def _open_file(path: PathLike) -> Source:
     from sepset.tables.delimited import DelimitedFile
     from sepset.tables.parquet import ParquetFile
 
-    if format_suffix(path) in _TEXT_SUFFIXES:
+    if format_suffix(path) == ".xlsx":
+        from sepset.tables.workbook import read_sheet
+
+        return FrameSource(PolarsFrame(read_sheet(path)), str(path))
+    if format_suffix(path) in _TEXT_SUFFIXES or str(path) == "-":
         return DelimitedFile(path)
     if format_suffix(path) in _PARQUET_SUFFIXES:
         return ParquetFile(path)
-    known = listing(_TEXT_SUFFIXES + _PARQUET_SUFFIXES)
+    known = listing([*_TEXT_SUFFIXES, *_PARQUET_SUFFIXES, ".xlsx"])
     raise DataError(f"{path}: a table's file name must end in one of {known}.")

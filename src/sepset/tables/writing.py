@@ -1,6 +1,8 @@
 """Writing a table chunk by chunk, so that the file appears whole or not at all."""
 
+import sys
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,18 +12,22 @@ import polars as pl
 
 from sepset.errors import DataError, InvalidArgument, listing
 from sepset.files import PathLike, format_suffix, replacing
+from sepset.tables.formulas import guarded
 from sepset.tables.frames.of_polars import concatenated
 
 Chunks = Iterator[pl.DataFrame]
 
 
-def write_table(frames: Chunks, path: PathLike) -> None:
-    """Write chunks in the format that the extension names."""
-    if format_suffix(path) not in _WRITERS:
+def write_table(frames: Chunks, path: PathLike, escape_formulas: bool) -> None:
+    """Write chunks in the format that the extension names. "-" is CSV on standard output."""
+    to_stdout, suffix = str(path) == "-", format_suffix(path)
+    if suffix not in _WRITERS and not to_stdout:
         raise InvalidArgument(f"{path}: the output's name must end in one of {listing(_WRITERS)}.")
-    with replacing(path) as file:
+    if escape_formulas and suffix not in (".parquet", ".xlsx"):
+        frames = map(guarded, frames)
+    with nullcontext(sys.stdout.buffer) if to_stdout else replacing(path) as file:
         try:
-            _WRITERS[format_suffix(path)](frames, file)
+            _WRITERS[suffix or ".csv"](frames, file)
         except pl.exceptions.PolarsError as error:
             cause = str(error).partition("\n")[0]
             raise DataError(f"{path}: the table cannot be written ({cause}).") from None
@@ -30,6 +36,12 @@ def write_table(frames: Chunks, path: PathLike) -> None:
 def _write_delimited(delimiter: str, chunks: Chunks, file: IO[bytes]) -> None:
     for index, chunk in enumerate(chunks):
         file.write(chunk.write_csv(include_header=index == 0, separator=delimiter).encode())
+
+
+def _write_workbook(chunks: Chunks, file: IO[bytes]) -> None:
+    from sepset.tables.workbook import write_sheet
+
+    write_sheet(chunks, file)
 
 
 def _write_parquet(chunks: Chunks, file: IO[bytes]) -> None:
@@ -46,4 +58,5 @@ _WRITERS: dict[str, Callable[[Chunks, IO[bytes]], None]] = {
     ".csv": partial(_write_delimited, ","),
     ".tsv": partial(_write_delimited, "\t"),
     ".parquet": _write_parquet,
+    ".xlsx": _write_workbook,
 }
