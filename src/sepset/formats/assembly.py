@@ -43,7 +43,8 @@ class Assembly:
         with self.at(position):
             if name in self.states:
                 raise InvalidModel(f"{name!r} is declared twice.")
-            Node(name, states, table=np.ones(len(states)) / max(len(states), 1))
+            if not (name.strip() and 0 < len(states) == len(set(states))):
+                Node(name, states, table=[])  # words the complaint
         self.states[name], self._declared_at[name] = states, position
 
     def decorate(self, name: str, title: str | None = None, point: Sequence[str] = ()) -> None:
@@ -93,10 +94,13 @@ class Assembly:
             raise InvalidModel(
                 f"the table of {name!r} needs {prod(shape):,} numbers, but has {numbers.size:,}."
             )
-        rows = np.array(numbers.reshape(-1, shape[-1]), order="C")
-        table = normalised(name, rows, lambda row: self.describe(parents, row)).reshape(shape)
-        self._nodes[name] = Node(name, self.states[name], parents, table)
-        self._entries += table.size
+        try:
+            self._nodes[name] = Node(name, self.states[name], parents, numbers.reshape(shape))
+        except InvalidModel:  # if a row is at fault, name it by its labels
+            rows = np.array(numbers.reshape(-1, shape[-1]), order="C")
+            normalised(name, rows, lambda row: self.describe(parents, row))
+            raise
+        self._entries += numbers.size
 
     def define_function(self, name: str, parents: Sequence[str], results: Sequence[str]) -> None:
         """Give a variable the state that it takes for each combination of its parents."""

@@ -10,7 +10,7 @@ from itertools import product
 
 from sepset.formats.assembly import Assembly
 from sepset.formats.label_rules import UNQUOTABLE, LabelRules
-from sepset.formats.labelled_rows import Block, define_all
+from sepset.formats.labelled_rows import Block, define_all, in_bulk
 from sepset.formats.text import looks_in, number_list, point_text, rows_of, title_of
 from sepset.formats.tokens import C_COMMENTS, Syntax, Tokens
 from sepset.model.network import Network
@@ -18,6 +18,9 @@ from sepset.model.network import Network
 _SYNTAX = Syntax(comment=C_COMMENTS, word=r'(?:[^\s{}(),;|"/]++|/(?![/*]))++')
 _PROPERTY_TEXT = re.compile(r'((?:"[^"]*+"|[^";])*+);')
 _STATE_COUNT = re.compile(r"discrete\s*\[\s*(\d{1,9})\s*\]", re.IGNORECASE)
+_PLAIN_VARIABLE = re.compile(
+    r"(\w+)\s*\{\s*type\s+discrete\s*\[\s*(\d{1,9})\s*\]\s*\{([\w\s,.-]*+)\}\s*;\s*\}"
+)
 _PLAIN_ROW_LABELS = re.compile(r'\(([^{}();|"/]*+)\)')
 _NOISY = re.compile(r'\s*"?function\W+(max|plus)')
 _BARE = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]*")
@@ -39,7 +42,7 @@ def parse(text: str, source: str) -> Network:
         elif tokens.accept("variable"):
             _variable(tokens, assembly)
         elif tokens.accept("probability"):
-            blocks.append(_probability(tokens))
+            blocks.append(_probability(tokens, assembly))
         elif _property(tokens) is None:
             raise tokens.unexpected("'variable' or 'probability'")
     define_all(blocks, assembly)
@@ -56,6 +59,12 @@ def _property(tokens: Tokens) -> str | None:
 
 
 def _variable(tokens: Tokens, assembly: Assembly) -> None:
+    if plain := tokens.match(_PLAIN_VARIABLE):
+        name, count, listed = plain.groups()
+        if len(labels := listed.replace(",", " ").split()) == int(count):
+            assembly.declare(name, labels, plain.start())
+            return
+        tokens.seek(plain.start())
     position, name = tokens.position, tokens.name("a variable's name")
     tokens.expect("{")
     states = None
@@ -76,11 +85,17 @@ def _variable(tokens: Tokens, assembly: Assembly) -> None:
     assembly.declare(name, states or [], position)
 
 
-def _probability(tokens: Tokens) -> Block:
+def _probability(tokens: Tokens, assembly: Assembly) -> Block:
     position = tokens.position
     tokens.expect("(")
     block = Block(position, tokens.name("a variable's name"), tokens.names(")", ",|"))
     tokens.expect("{")
+    if tokens.next == "(" and (end := tokens.text.find("}", tokens.position)) > 0:
+        body = tokens.text[tokens.position : end]
+        if not any(mark in body for mark in ('"', "//", "/*")):
+            block.laid_out = in_bulk(body, block, assembly)
+        if block.laid_out is not None:
+            tokens.seek(end)
     while not tokens.accept("}"):
         position = tokens.position
         if plain := tokens.match(_PLAIN_ROW_LABELS):

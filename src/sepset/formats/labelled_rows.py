@@ -1,6 +1,7 @@
 """A table given as labelled rows, a default row, or a list with the child's index slowest."""
 
 from dataclasses import dataclass, field
+from itertools import compress, cycle
 from math import prod
 
 import numpy as np
@@ -19,6 +20,7 @@ class Block:
     name: str
     parents: list[str]
     table: list[float] | None = None
+    laid_out: Floats | None = None
     default: list[float] | None = None
     rows: list[tuple[int, list[str], list[float]]] = field(default_factory=list)
 
@@ -30,7 +32,46 @@ def define_all(blocks: list[Block], assembly: Assembly, by_index: bool = False) 
             assembly.define(block.name, block.parents, _lay_out(block, assembly, by_index))
 
 
+def in_bulk(body: str, block: Block, assembly: Assembly) -> Floats | None:
+    """The table in a text that is just `(labels) numbers;` once for every row.
+
+    Nearly all the bytes of a large file are such. For anything else this gives None.
+    """
+    if not all(name in assembly.states for name in (block.name, *block.parents)):
+        return None
+    n_parents, size = len(block.parents), len(assembly.states[block.name])
+    n_rows, period = (
+        prod(len(assembly.states[name]) for name in block.parents),
+        n_parents + size + 3,
+    )
+    words = (
+        body.replace(",", " ").replace("(", " ( ").replace(")", " ) ").replace(";", " ; ").split()
+    )
+    marks = ((0, "("), (n_parents + 1, ")"), (period - 1, ";"))
+    if len(words) != n_rows * period or any(
+        words[at::period].count(mark) < n_rows for at, mark in marks
+    ):
+        return None
+    rows = [0] * n_rows
+    try:
+        for at, states in enumerate((assembly.states[name] for name in block.parents), 1):
+            index, width = {state: place for place, state in enumerate(states)}, len(states)
+            rows = [
+                row * width + index[state]
+                for row, state in zip(rows, words[at::period], strict=True)
+            ]
+        is_number = [False] * (n_parents + 2) + [True] * size + [False]
+        numbers = np.fromiter(
+            map(float, compress(words, cycle(is_number))), np.float64, size * n_rows
+        )
+    except (KeyError, ValueError):
+        return None
+    return numbers.reshape(-1, size)[np.argsort(rows)] if len(set(rows)) == n_rows else None
+
+
 def _lay_out(block: Block, assembly: Assembly, by_index: bool) -> Floats:
+    if block.laid_out is not None:
+        return block.laid_out
     *parent_sizes, size = assembly.shape(block.name, block.parents)
     rows = np.full((prod(parent_sizes), size), np.nan)
     if block.default is not None:

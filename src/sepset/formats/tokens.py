@@ -15,6 +15,7 @@ C_COMMENTS = r"//[^\n]*|/\*(?s:.*?)\*/"
 MAX_NESTING = 100
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_PLAIN_NAMES = re.compile(r"[\w\s,|.-]*+")
 _ESCAPE = re.compile(r"\\(?:\n[ \t]*|(.))")
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", None: ""}
 
@@ -104,6 +105,14 @@ class Tokens:
 
     def names(self, closer: str, separators: str = ",") -> list[str]:
         """Take names up to and including `closer`. Separators are optional."""
+        plain = _PLAIN_NAMES.match(self.text, self.position)
+        if (
+            plain
+            and self.text.startswith(closer, plain.end())
+            and ("|" in separators or "|" not in plain[0])
+        ):
+            self.seek(plain.end() + len(closer))
+            return plain[0].replace(",", " ").replace("|", " ").split()
         found = []
         while not self.accept(closer):
             if self.next and self.next in separators:

@@ -15,6 +15,7 @@ MAX_TABLE_ENTRIES = 2**27
 _MAX_AXES = 64  # NumPy's limit
 REFUSE_BEYOND = 0.02
 _WARN_BEYOND = 1e-4
+_EPSILON = 2.0**-52
 
 RowKey = tuple[object, ...]
 
@@ -68,9 +69,8 @@ def normalised(name: str, rows: Floats, describe: Callable[[int], str]) -> Float
             f"In the table of {name!r}, {describe(row)} sums to {sums[row]:.6g}. "
             "The rows were scaled to sum to 1."
         )
-    off = ~near_one(sums, rows.shape[1])
-    if off.any():
-        rows[off] /= sums[off, None]
+    if worst:
+        rows /= np.where(near_one(sums, rows.shape[1]), 1.0, sums)[:, None]
     rows += 0.0  # -0.0 becomes 0.0
     rows.flags.writeable = False
     return rows
@@ -78,7 +78,7 @@ def normalised(name: str, rows: Floats, describe: Callable[[int], str]) -> Float
 
 def near_one(sums: Floats, n_states: int) -> NDArray[np.bool_]:
     """Rows within rounding error of 1 are left alone, so that normalising twice changes no bit."""
-    return np.asarray(np.abs(sums - 1) <= 2 * n_states * np.finfo(np.float64).eps)
+    return np.asarray(np.abs(sums - 1) <= 2 * n_states * _EPSILON)
 
 
 def describe_row(parents: Sequence[str], states: Sequence[object]) -> str:
