@@ -84,6 +84,7 @@ def test_an_empty_line_of_a_one_column_file_is_a_gap():
         ("a.csv.gz", gzip.compress(CLEAN.encode())[:-9], "gzip"),
         ("a.parquet", b"size,code\n", "cannot be read as Parquet"),
         ("a.parquet.gz", b"size,code\n", "cannot be read as Parquet"),
+        ("a.csv", b"size,code\npetit,\0\n", "NUL characters"),
         ("a.doc", b"", "must end in"),
     ],
 )

@@ -44,6 +44,10 @@ class DelimitedFile:
         self._encoding = encoding
         with self._text() as text:
             sample = list(islice(filter(str.strip, text), ROWS_SEARCHED))
+        if any("\0" in line for line in sample):
+            raise DataError(
+                f"{self.label}: the text holds NUL characters. Save it again as UTF-8."
+            )
         allowed = ["\t"] if format_suffix(path) in (".tsv", ".tab") else _DELIMITERS
         # In a file of one column, a mark in a few cells is no delimiter.
         common = [
