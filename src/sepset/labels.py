@@ -13,7 +13,7 @@ from functools import cached_property
 
 from sepset.errors import UnknownName, listing
 
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,6})?", re.ASCII)
+_NUMBER = re.compile(r"[+-]?(\d++\.?+\d*+|\.\d++)(e[+-]?\d{1,6})?", re.ASCII)
 
 
 def loose_key(text: str) -> str | Decimal:

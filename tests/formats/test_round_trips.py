@@ -215,7 +215,7 @@ DIALECTS = {
         node K { kind = CONSTANT; discrete = FALSE; };
         node A { discrete = FALSE; levels = (0, 5, INFINITY); probs = (.5, .5); };
         node B { states = (a, b); parents = (Z, A);
-        probs = ((.9, .7), (.4, .2)); evidence = a; };};""",
+        probs = (((.9), (.7)), ((.4), (.2))); evidence = a; };};""",
     "any.dsc": """belief network "n" node Z { type : discrete [ 2 ] = { "1", "0" }; }
         node A { type : discrete[2] = {"x", "y"}; } node B { type : discrete[2] = {"a", "b"}; }
         probability ( Z ) { 0.5, 0.5; } probability ( A ) { default : 0.5, 0.5; }
@@ -241,3 +241,28 @@ def test_convert_and_evidence_files(sepset):
     assert sepset("convert net.uai net.xdsl --rename").status == 0
     Path("bad.evid").write_text("1 0 7")
     assert "no variable 0 with a state 7" in sepset("query net.uai -g bad.evid").err
+
+
+NET_HEAD = "node A { states = (x y); } node B { states = (a b c); } potential (A) { data = (1 1); }"
+DNE_HEAD = "bnet N { node A { states = (x, y); probs = (.5, .5); }; node B { states = (a, b);"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "complaint"),
+    [
+        ("a.net", NET_HEAD + "potential (B | A) { data = ((.1 .5) (.2 .3) (.7 .2)); }", "needs 3"),
+        ("a.net", NET_HEAD + "potential (B) { experience = 1 data = (1 2 3); }", "expected ';'"),
+        ("a.dne", DNE_HEAD + "parents = (A); probs = ((.3, .7)); }; };", "2 rows of 2"),
+        ("a.xml", '<?xml version="1.0" encoding="ISO-8859-2"?><BIF>ó</BIF>', "ISO-8859-2"),
+    ],
+)
+def test_what_could_be_misread_is_refused(name, text, complaint):
+    Path(name).write_text(text, encoding="utf-8")
+    with pytest.raises(ss.ParseError, match=complaint):
+        ss.read(name)
+
+
+def test_boolean_nodes_and_unknown_escapes_in_net():
+    nodes = r'node A { subtype = boolean; states = ("" ""); } node B { states = ("a\b" "c"); }'
+    Path("a.net").write_text(nodes + "potential (A) {data = (1 1);} potential (B) {data = (1 1);}")
+    assert [node.states for node in ss.read("a.net").values()] == [("false", "true"), ("a\\b", "c")]

@@ -28,6 +28,9 @@ SAVED = {
     "a padded title": f"Trial of March,,\n,,\nid,dose,état\n{ROWS}",
     "a title with a comma": f"Trial, March\n\nid,dose,état\n{ROWS}",
     "comments": f"# Exported\n# Source: a, b\nid,dose,état\n{ROWS}",
+    "a title of two cells": f"Trial,2024,\nid,dose,état\n{ROWS}",
+    "a comment as wide as the table": f"# by x, v2, final\nid,dose,état\n{ROWS}",
+    "a long preamble": "# note\n" * 9 + "\n" * 40 + f"id,dose,état\n{ROWS}".replace(",", "\t"),
     "a hint": "sep=;\n" + f"id,dose,état\n{ROWS}".replace(",", ";"),
     "padding": 'id , dose,  état\n a , 0.5 , \nb, , "très bon"\nc,1.25,mal \n',
     "letter case": "id,DOSE,État\na,0.50,\nb,,TRÈS BON\nc,1.25,Mal\n",
@@ -130,3 +133,22 @@ def test_text_in_a_workbook_stays_text():
     assert "<f>" not in sheet
     assert "hyperlink" not in sheet
     assert ss.impute(LABELS, "out.xlsx")["=name"].equals(EACH["=name"])
+
+
+def test_other_columns_keep_their_commas_and_digits():
+    Path("a.csv").write_text("picks;dose\n1,2;0,5\n")
+    assert ss.impute(NET, "a.csv").rows() == [("1,2", "0.5")]
+    ss.impute(NET, pl.DataFrame({"p": [2.5e-10, 0.1234567890123], "dose": [2, 2]}), output="a.xlsx")
+    assert [*map(float, ss.impute(NET, "a.xlsx")["p"])] == [2.5e-10, 0.1234567890123]
+
+
+def test_quotation_marks_that_swallow_rows_are_warned_of():
+    Path("a.tsv").write_text('note\tdose\n"big\t2\nx\t2\n5"\t2\n')
+    with pytest.warns(ss.SepsetWarning, match="seems to hold whole rows"):
+        scored("a.tsv")
+
+
+@pytest.mark.parametrize("text", ["dose,\n2,note\n0.5,x\n", "Title\n\ndose\n2\n0.5\n"])
+def test_a_header_of_one_name_is_no_title(text):
+    Path("a.csv").write_text(text)
+    assert scored("a.csv")["dose=2"].to_list() == [1, 0]

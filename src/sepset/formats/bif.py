@@ -80,7 +80,9 @@ def _variable(tokens: Tokens, assembly: Assembly) -> None:
         states = tokens.names("}")
         if len(states) != int(count[1]):
             raise tokens.error(
-                f"{name!r} declares {count[1]} states but lists {len(states)}.", count.start()
+                f"{name!r} declares {count[1]} states but lists {len(states)}. "
+                "A state with a space in it needs quotation marks.",
+                count.start(),
             )
     assembly.declare(name, states or [], position)
 

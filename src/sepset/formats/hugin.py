@@ -56,7 +56,7 @@ def parse(text: str, source: str) -> Network:
         elif tokens.accept("potential"):
             tokens.expect("(")
             family = tokens.name("a node's name"), tokens.names(")", ",|")
-            potentials.append((position, *family, *_attributes(tokens)))
+            potentials.append((position, *family, *_attributes(tokens), tokens.group_sizes))
         else:
             tokens.accept("discrete")
             keyword = tokens.name("'node' or 'potential'")
@@ -71,8 +71,11 @@ def parse(text: str, source: str) -> Network:
                 raise tokens.error(
                     f"expected 'node' or 'potential', but found {keyword!r}.", position
                 )
-    for position, name, parents, attributes, data in potentials:
+    for position, name, parents, attributes, data, groups in potentials:
         with assembly.at(position):
+            size = assembly.shape(name, parents)[-1]
+            if data and any(group % size for group in groups):
+                raise InvalidModel(f"each row of {name!r} needs {size} numbers in its parentheses.")
             _define(assembly, name, parents, attributes, data)
     return assembly.network(title)
 
@@ -99,6 +102,8 @@ def _node(tokens: Tokens, assembly: Assembly, position: int) -> None:
     states, values = attributes.get("states", []), attributes.get("state_values", [])
     if attributes.get("subtype") == ["interval"]:
         values = [f"{low} - {high}" for low, high in pairwise(values)]
+    if attributes.get("subtype") == ["boolean"]:
+        values = ["false", "true"]
     if not any(states):  # numbered and interval nodes may leave their labels empty
         states = values or [f"state{place}" for place in range(len(states))]
     assembly.declare(name, states, position)

@@ -37,6 +37,7 @@ class _Object:
     name: str
     fields: dict[str, list[str]] = field(default_factory=dict)
     probs: list[float] | None = None
+    groups: set[int] = field(default_factory=set)  # how many numbers its innermost parentheses hold
     parts: list["_Object"] = field(default_factory=list)
 
     def word(self, name: str) -> str:
@@ -73,7 +74,7 @@ def _object(tokens: Tokens, kind: str, classes: dict[str, _Object], depth: int) 
         word = tokens.name("a field or '}'").lower()
         if tokens.accept("="):
             if word == "probs":
-                found.probs = tokens.numbers(";")
+                found.probs, found.groups = tokens.numbers(";"), tokens.group_sizes
             else:
                 found.fields[word] = tokens.value()
         elif word == "define":
@@ -115,7 +116,12 @@ def _define(node: _Object, assembly: Assembly) -> None:
     *parent_sizes, size = assembly.shape(node.name, parents)
     if node.probs is not None:
         table = np.array(node.probs)
-        if table.size == prod(parent_sizes) * (size - 1):
+        short = table.size == prod(parent_sizes) * (size - 1)
+        if node.groups - {size - short}:
+            raise InvalidModel(
+                f"{node.name!r} needs {prod(parent_sizes):,} rows of {size} numbers in parentheses."
+            )
+        if short:
             rows = table.reshape(prod(parent_sizes), size - 1)
             with np.errstate(all="ignore"):
                 table = np.column_stack([rows, np.maximum(1 - rows.sum(axis=1), 0)])
@@ -125,7 +131,8 @@ def _define(node: _Object, assembly: Assembly) -> None:
         results = [by_number.get(result, result) for result in node.fields["functable"]]
         assembly.define_function(node.name, parents, results)
     else:
-        advice = " Have Netica turn its equation into one." * ("equation" in node.fields)
+        derivable = "equation" in node.fields or "functable" in node.fields
+        advice = " Have Netica turn its equation or function into one." * derivable
         raise InvalidModel(f"{node.name!r} has no table of probabilities.{advice}")
 
 

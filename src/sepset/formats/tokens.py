@@ -14,10 +14,11 @@ from sepset.errors import ParseError
 C_COMMENTS = r"//[^\n]*|/\*(?s:.*?)\*/"
 MAX_NESTING = 100
 
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_NUMBER = re.compile(r"[+-]?(\d++\.?+\d*+|\.\d++)([eE][+-]?\d++)?", re.ASCII)
 _PLAIN_NAMES = re.compile(r"[\w\s,|.-]*+")
+_INNERMOST = re.compile(r"\(([^()]*+)\)")
 _ESCAPE = re.compile(r"\\(?:\n[ \t]*|(.))")
-_ESCAPED = {"n": "\n", "t": "\t", "r": "\r", None: ""}
+_ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", '"': '"', None: ""}
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ class Tokens:
 
     def __init__(self, text: str, source: str, syntax: Syntax) -> None:
         self.text, self.source, self._syntax, self._pattern = text, source, syntax, syntax.token
+        self.group_sizes: set[int] = set()  # of the innermost groups in the last nested numbers
         self.seek(0)
 
     def seek(self, position: int) -> None:
@@ -97,7 +99,7 @@ class Tokens:
         if len(self.next) > 1:
             text = self.take()[1:-1]
             return (
-                _ESCAPE.sub(lambda m: _ESCAPED.get(m[1], m[1]), text)
+                _ESCAPE.sub(lambda m: _ESCAPED.get(m[1], m[0]), text)
                 if self._syntax.escapes
                 else text
             )
@@ -129,6 +131,8 @@ class Tokens:
             if self._syntax.nested:
                 if text.count("(") != text.count(")"):
                     raise self.error("the parentheses around these numbers do not match.")
+                groups = _INNERMOST.findall(text) if text.count("(") > 1 else []
+                self.group_sizes = {len(group.replace(",", " ").split()) for group in groups}
                 text = text.replace("(", " ").replace(")", " ")
             with suppress(ValueError):  # the slow way below names the culprit
                 found = [*map(float, text.replace(",", " ").split())]
@@ -145,7 +149,7 @@ class Tokens:
             if self._at_word or len(self.next) > 1:
                 found.append(self.name())
                 continue
-            if not self.next or (depth == 0 and self.next in ")}"):
+            if not self.next or (depth == 0 and self.next in ")}" + "=" * self._syntax.nested):
                 raise self.unexpected("';'")
             depth += (self.next in "({") - (self.next in ")}")
             if depth > MAX_NESTING:

@@ -16,6 +16,8 @@ from sepset.formats.tokens import MAX_NESTING
 
 # The text is decoded already, JavaBayes spells the prolog in capitals, and aGrUM wrote <!- ... ->.
 _NOT_XML = re.compile(r"\A\s*<\?xml\b[^>]*>|<!- [^<>\n]*->", re.IGNORECASE)
+_ENCODING = re.compile(r"""\s*<\?xml\b[^>]*?encoding\s*=\s*["']([\w-]+)""", re.IGNORECASE)
+_KNOWN_ENCODING = re.compile(r"utf-?(8|16\w*)|(us-)?ascii|iso-8859-1|latin-?1|\w+-?1252", re.I)
 
 
 @dataclass
@@ -86,6 +88,11 @@ def _plain(name: str) -> str:
 
 def read_tree(text: str, source: str) -> tuple[Element, Assembly]:
     """The root element, and an assembly whose positions are line numbers."""
+    declared = _ENCODING.match(text)
+    if declared and not text.isascii() and not _KNOWN_ENCODING.fullmatch(declared[1]):
+        raise ParseError(
+            f"{source}, line 1: the encoding {declared[1]} is not read. Save as UTF-8."
+        )
     builder = _Builder(source)
     try:
         builder.parser.feed(_NOT_XML.sub(lambda found: "\n" * found[0].count("\n"), text))

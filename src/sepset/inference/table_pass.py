@@ -60,7 +60,7 @@ class TablePass:
                 f"For a table, method must be one of {listing(_REGIMES)}, not {method!r}. "
                 "The approximate methods belong to query and marginals."
             )
-        self.table = CodedTable(open_table(cases), net, unknown, missing)
+        self.table = CodedTable(open_table(cases, net.dag._labels), net, unknown, missing)
         self.regime, self.resources, self._progress = _REGIMES[method], resources, progress
         self.n_rows, self.n_impossible, self._first_impossible = 0, 0, 0
         self.chunk_rows = 0  # the most in a chunk

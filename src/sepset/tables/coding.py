@@ -57,7 +57,7 @@ class CodedTable:
         with_commas = [
             c for name, c in self.columns.items() if "," in "".join(self._net[name].states)
         ]
-        for frame in self.source.chunks(n_rows, with_commas):
+        for frame in self.source.chunks(n_rows, [*with_commas, *self.others]):
             yield self._code(frame, first_row, n_threads)
             first_row += len(frame)
 

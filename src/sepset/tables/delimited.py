@@ -15,8 +15,9 @@ from typing import IO
 import polars as pl
 from clevercsv import Sniffer
 
-from sepset.errors import DataError, counted
+from sepset.errors import DataError, counted, warn
 from sepset.files import DAMAGED_GZIP, PathLike, encoding_of, format_suffix, open_bytes
+from sepset.labels import Labels
 from sepset.tables.formulas import unguarded_names
 from sepset.tables.frames import Frame, PolarsFrame
 from sepset.tables.heading import ROWS_SEARCHED, find_header
@@ -30,7 +31,7 @@ _DELIMITERS = [",", ";", "\t", "|"]
 class DelimitedFile:
     whole: Frame | None = None
 
-    def __init__(self, path: PathLike) -> None:
+    def __init__(self, path: PathLike, expected: Labels) -> None:
         self._path, self.label = path, str(path)
         if self.label == "-":  # kept in a file, since it is read more than once
             self._spool = TemporaryDirectory(prefix="sepset-")
@@ -45,13 +46,14 @@ class DelimitedFile:
         with self._text() as text:
             sample = list(islice(filter(str.strip, text), ROWS_SEARCHED))
         if any("\0" in line for line in sample):
-            raise DataError(
-                f"{self.label}: the text holds NUL characters. Save it again as UTF-8."
-            )
+            raise DataError(f"{self.label}: the text holds NUL characters. Save it again as UTF-8.")
         allowed = ["\t"] if format_suffix(path) in (".tsv", ".tab") else _DELIMITERS
-        # In a file of one column, a mark in a few cells is no delimiter.
+        # In a file of one column, a mark in a few cells is no delimiter. Titles may be many.
         common = [
-            mark for mark in allowed if 2 * sum(mark in line for line in sample) >= len(sample) > 0
+            mark
+            for mark in allowed
+            if 2 * sum(mark in line for line in sample) >= len(sample) > 0
+            or sum(mark in line for line in sample[-2:]) == 2
         ]
         dialect = Sniffer().sniff("".join(sample), delimiters=common) if common else None
         self._delimiter = (dialect and dialect.delimiter) or (common or allowed)[0]
@@ -59,13 +61,13 @@ class DelimitedFile:
             first = list(islice(self._records(iter(text), 0), _SAMPLE_ROWS))
             self.max_rows = len(first) + 1
             self.max_rows += sum(part.count("\n") for part in iter(lambda: text.read(2**20), ""))
-        place, names = find_header([record for record, _ in first[:ROWS_SEARCHED]], self.label)
+        place, names = find_header([record for record, _ in first], self.label, expected)
         self.names, self._header_lines = unguarded_names(names), first[place][1]
         even = [record for record, _ in first[place + 1 :] if len(record) == len(names)]
         self._decimal_commas = decimal_comma_columns(even, self._delimiter)
 
-    def chunks(self, n_rows: int, with_commas: Collection[int] = ()) -> Iterator[PolarsFrame]:
-        decimal_commas = self._decimal_commas - set(with_commas)
+    def chunks(self, n_rows: int, verbatim: Collection[int] = ()) -> Iterator[PolarsFrame]:
+        decimal_commas = self._decimal_commas - set(verbatim)
         with self._text() as text:
             line = len(list(islice(text, self._header_lines)))
             lines = list(islice(text, n_rows))
@@ -142,6 +144,11 @@ class DelimitedFile:
         """The rows that begin in `lines`, and the number of lines that they take."""
         rows, width, n_lines = [], len(self.names), 0
         for record, n_lines in self._records(chain(lines, rest), line):
+            if any(cell.count(self._delimiter) >= width > 1 and "\n" in cell for cell in record):
+                warn(
+                    f"In {self.label}, a quoted cell that ends on line {line + n_lines} seems to "
+                    "hold whole rows. Is a quotation mark astray?"
+                )
             if len(record) == width or (width == 1 and not record):
                 rows.append([cell or None for cell in record] or [None])
             elif len(record) > 1 or "".join(record).strip():

@@ -1,31 +1,39 @@
 """Finding the header among the first rows of a sheet or a text file."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 
 from sepset.errors import DataError, listing, warn
+from sepset.labels import Labels
 
 ROWS_SEARCHED = 30
 
 
-def find_header(rows: Sequence[Sequence[str]], label: str) -> tuple[int, list[str]]:
-    """Its place, and the columns' names. Blank rows and titles above it are passed over."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    width = max(map(len, rows), default=0)
-    titles: list[str] = []
-    for place, row in enumerate(rows):
-        if not filled[place]:
-            continue
-        below = filled[place + 1 :]
-        alone = filled[place] == 1 and bool(row[0].strip())
-        set_apart = len(row) < width and (below[:1] == [0] or row[0].startswith("#"))
-        if max(below, default=0) < 2 or not (alone or set_apart):
-            if titles:
-                warn(f"In {label}, passed over what stands above the header: {listing(titles, 3)}.")
-            return place, _names(row, label)
-        if row[0] != "sep=" and not (len(row[0]) == 5 and row[0].startswith("sep=")):
-            titles.append(row[0].strip())  # anything but Excel's hint at the delimiter
-    raise DataError(f"{label}: the table is empty. It needs a header that names the columns.")
+def find_header(
+    rows: Sequence[Sequence[str]], label: str, expected: Labels
+) -> tuple[int, list[str]]:
+    """Its place, and the columns' names: the first row with an expected name, or no title."""
+    places = [place for place, row in enumerate(rows) if any(map(str.strip, row))][:ROWS_SEARCHED]
+    if not places:
+        raise DataError(f"{label}: the table is empty. It needs a header that names the columns.")
+    named = (place for place in places if any(map(expected.candidates, rows[place])))
+    untitled = (place for place in places if not _is_title(rows[place:][:ROWS_SEARCHED]))
+    header = next(chain(named, untitled), places[0])
+    above = [rows[place][0].strip() for place in places if place < header]
+    # Excel's hint at the delimiter is no title.
+    if titles := [text for text in above if not re.fullmatch("sep=.?", text)]:
+        warn(f"In {label}, passed over what stands above the header: {listing(titles, 3)}.")
+    return header, _names(rows[header], label)
+
+
+def _is_title(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether the first row is a lone cell, or a short row set apart, above wider ones."""
+    own, *below = (sum(bool(cell.strip()) for cell in row) for row in rows)
+    alone = own == 1 and bool(rows[0][0].strip())
+    set_apart = len(rows[0]) < max(map(len, rows)) and (below[:1] == [0] or rows[0][0][:1] == "#")
+    return max(below, default=0) >= 2 and (alone or set_apart)
 
 
 def is_unnamed(name: str, column: int) -> bool:

@@ -23,7 +23,7 @@ class ParquetFile:
             self.names = self._scan.collect_schema().names()
             self.max_rows: int = self._scan.select(pl.len()).collect().item()
 
-    def chunks(self, n_rows: int, with_commas: Collection[int] = ()) -> Iterator[PolarsFrame]:
+    def chunks(self, n_rows: int, verbatim: Collection[int] = ()) -> Iterator[PolarsFrame]:
         for begin in range(0, max(self.max_rows, 1), n_rows):
             with self._reading():
                 chunk = self._scan.slice(begin, n_rows).collect()
