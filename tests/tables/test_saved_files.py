@@ -33,6 +33,7 @@ SAVED = {
     "a long preamble": "# note\n" * 9 + "\n" * 40 + f"id,dose,état\n{ROWS}".replace(",", "\t"),
     "a hint": "sep=;\n" + f"id,dose,état\n{ROWS}".replace(",", ";"),
     "padding": 'id , dose,  état\n a , 0.5 , \nb, , "très bon"\nc,1.25,mal \n',
+    "padded quotes": '"id" , "dose" ,état\n"a" ,"0.5" ,\n"b",,"très bon" \nc,1.25,mal\n',
     "letter case": "id,DOSE,État\na,0.50,\nb,,TRÈS BON\nc,1.25,Mal\n",
     "bare returns": f"id,dose,état\n{ROWS}".replace("\n", "\r"),
 }

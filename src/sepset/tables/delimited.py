@@ -100,6 +100,8 @@ class DelimitedFile:
 
     def _records(self, lines: Iterator[str], line: int) -> Iterator[tuple[list[str], int]]:
         """Each record, with the number of lines read so far."""
+        padding = re.compile(rf'(?<!")" +(?={re.escape(self._delimiter)}|$)')  # `csv` refuses it
+        lines = (padding.sub('"', each) for each in lines)
         reader = csv.reader(lines, delimiter=self._delimiter, strict=True, skipinitialspace=True)
         before = 0
         try:
