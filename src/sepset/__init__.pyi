@@ -1,3 +1,6 @@
+from .distributions.dependence import Verdict, independent, is_imap
+from .distributions.divergence import kl_divergence
+from .distributions.imaps import from_joint, minimal_imap, reverse_arc
 from .errors import (
     DataError,
     ImpossibleEvidence,
@@ -10,7 +13,16 @@ from .errors import (
     UnknownName,
 )
 from .formats.network_files import example, read, read_evidence, write, write_evidence
+from .graph.comparison import Comparison, compare
 from .graph.dag import DAG
+from .graph.derivations import Derivation, DerivationStep, derive
+from .graph.equivalence import EquivalenceClass, equivalence_class, equivalent
+from .graph.implied import factorisation, independences, local_markov
+from .graph.moral import ancestral_graph, markov_blanket, moral_graph, relevant_nodes
+from .graph.reasons import Separation, TrailStep, explain_separation
+from .graph.separators import irreducible_separators, minimum_separator
+from .graph.statements import Independence
+from .graph.trails import active_trail, d_connected_to, d_separated
 from .inference.costs import Plan, plan
 from .inference.distribution import Distribution
 from .inference.explainer import Explanation
@@ -23,6 +35,7 @@ from .inference.sensitivities import Sensitivity, sensitivity
 from .inference.surprises import surprise
 from .inference.table_pass import Written
 from .inference.table_posteriors import Posteriors, posteriors
+from .inference.working import Working, WorkingStep, explain_query
 from .model.intervention import intervene
 from .model.logistic import Logistic
 from .model.network import Network
@@ -32,10 +45,15 @@ from .model.noisy import NoisyMax, NoisyOr
 __version__: str
 __all__ = [
     "DAG",
+    "Comparison",
     "DataError",
+    "Derivation",
+    "DerivationStep",
     "Distribution",
+    "EquivalenceClass",
     "Explanation",
     "ImpossibleEvidence",
+    "Independence",
     "Information",
     "InvalidArgument",
     "InvalidModel",
@@ -48,23 +66,52 @@ __all__ = [
     "Plan",
     "Posteriors",
     "Sensitivity",
+    "Separation",
     "SepsetError",
     "SepsetWarning",
     "TooLarge",
+    "TrailStep",
     "UnknownName",
+    "Verdict",
+    "Working",
+    "WorkingStep",
     "Written",
+    "active_trail",
+    "ancestral_graph",
+    "compare",
+    "d_connected_to",
+    "d_separated",
+    "derive",
+    "equivalence_class",
+    "equivalent",
     "example",
+    "explain_query",
+    "explain_separation",
+    "factorisation",
+    "from_joint",
     "impute",
+    "independences",
+    "independent",
     "intervene",
+    "irreducible_separators",
+    "is_imap",
+    "kl_divergence",
+    "local_markov",
     "log_evidence",
     "marginal_map",
     "marginals",
+    "markov_blanket",
+    "minimal_imap",
+    "minimum_separator",
+    "moral_graph",
     "mpe",
     "plan",
     "posteriors",
     "query",
     "read",
     "read_evidence",
+    "relevant_nodes",
+    "reverse_arc",
     "sample",
     "sensitivity",
     "surprise",

@@ -10,7 +10,16 @@ from typing import Annotated
 import typer
 
 import sepset as ss
-from sepset.cli import convert, explanations, info, information, query, sensitivity, tables
+from sepset.cli import (
+    convert,
+    explanations,
+    independence,
+    info,
+    information,
+    query,
+    sensitivity,
+    tables,
+)
 from sepset.cli.display import printable
 
 app = typer.Typer(
@@ -38,6 +47,8 @@ for command in (
     query.intervene,
     tables.surprise,
     tables.sample,
+    independence.independent,
+    independence.compare,
 ):
     app.command()(command)
 

@@ -7,7 +7,7 @@ import typer
 
 import sepset as ss
 from sepset.cli import options
-from sepset.cli.display import print_json, print_table
+from sepset.cli.display import print_json, print_table, printable
 
 
 def info(
@@ -15,6 +15,9 @@ def info(
     targets: options.Targets = None,
     given: options.Given = None,
     nodes: Annotated[bool, typer.Option("--nodes", help="List each variable too.")] = False,
+    factorisation: Annotated[
+        bool, typer.Option("--factorisation", help="Print the joint as a product too.")
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
     """A network's size, and the plan for all marginals or for the targets."""
@@ -33,10 +36,13 @@ def info(
         refusal = f"no exact plan: {error}"
     if as_json:
         listed = {n: {"states": v.states, "parents": v.parents} for n, v in network.items()}
-        print_json(sizes | {"plan": plan and dataclasses.asdict(plan), "nodes": listed})
+        product = {"factorisation": ss.factorisation(network)} if factorisation else {}
+        print_json(sizes | product | {"plan": plan and dataclasses.asdict(plan), "nodes": listed})
         return
     print_table((f"{name.replace('_', ' '):21}", f"{size:,}") for name, size in sizes.items())
     print(f"\n{plan or refusal}")
+    if factorisation:
+        print(printable(f"\n{ss.factorisation(network)}"))
     if nodes:
         print()
         rows = [(n, ", ".join(v.states), ", ".join(v.parents)) for n, v in network.items()]

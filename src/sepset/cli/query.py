@@ -1,6 +1,8 @@
 """`sepset query`, and `sepset intervene`, which asks under do()."""
 
+import dataclasses
 from itertools import product
+from math import log10
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -9,7 +11,7 @@ import typer
 
 import sepset as ss
 from sepset.cli import options
-from sepset.cli.display import bar, print_json, print_table, probability
+from sepset.cli.display import bar, print_json, print_table, printable, probability
 
 
 def query(
@@ -23,6 +25,7 @@ def query(
     ] = "exact",
     samples: Annotated[int, typer.Option(min=1, metavar="N", help="For a sampler.")] = 100_000,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="For a sampler.")] = 0,
+    explain: Annotated[bool, typer.Option("--explain", help="Show the work too.")] = False,
     threads: options.Threads = None,
     max_memory: options.MaxMemory = None,
     max_work: options.MaxWork = None,
@@ -31,8 +34,13 @@ def query(
     """The joint posterior of the targets, or with none, each variable's own."""
     network = options.load(net)
     question = options.question(network, given, likelihood, max_memory, max_work)
-    question |= {"method": method, "samples": samples, "seed": seed, "threads": threads}
-    _answer(network, targets, question, as_json)
+    if not explain:
+        question |= {"method": method, "samples": samples, "seed": seed, "threads": threads}
+        _answer(network, targets, question, as_json)
+    elif method == "exact":
+        _show_working(ss.explain_query(network, targets or (), **question), as_json)
+    else:
+        raise ss.InvalidArgument("--explain shows the work of the exact method. Drop --method.")
 
 
 def intervene(
@@ -86,6 +94,23 @@ def _answer(
         print_table(rows, right={2})
     if answers[0].approximate:
         print(f"\n{answers[0].caveat}")
+
+
+def _show_working(working: ss.Working, as_json: bool) -> None:
+    if as_json:
+        print_json(
+            {
+                "probabilities": _for_programs([working.answer], joint=True),
+                "factorisation": working.factorisation,
+                "dropped": working.dropped,
+                "steps": [*map(dataclasses.asdict, working.steps)],
+                "terms": working.terms,
+                "log10_joint_terms": log10(working.joint_terms),
+            }
+        )
+    else:
+        print(printable(f"{working}\n"))
+        print_distribution(working.answer)
 
 
 def print_distribution(answer: ss.Distribution) -> None:

@@ -42,10 +42,13 @@ class Question:
     joints: Sequence[int] = ()
     needs_total: bool = True
     last: tuple[int, ...] = ()  # variables to eliminate after all others
+    only: Sequence[int] | None = None  # the factors to use, where the caller has chosen them
 
     @cached_property
     def relevant(self) -> list[int]:
         targets = [*self.variables, *self.joints]
+        if self.only is not None:
+            return list(self.only)
         if len(self.variables) == len(self.factors.sizes):
             return list(range(len(self.factors.scopes)))
         if self.needs_total:
@@ -93,6 +96,9 @@ def small_plan(question: Question, resources: Resources) -> tuple[ArrayPlan, Seq
     def is_small(plan: ArrayPlan) -> bool:
         return plan.terms <= min(_SMALL_TERMS, resources.work) and resources.allows(plan.peak_bytes)
 
+    if question.only is not None:
+        part = _interpreted_plan(question)
+        return (part, question.relevant) if part and is_small(part) else None
     # One cached plan for every question is quicker here than pruning and planning again.
     if sum(map(len, factors.scopes)) <= _SMALL_NETWORK_MEMBERS and is_small(
         whole := interpreted_plan(factors.sizes, factors.scopes, question.last)

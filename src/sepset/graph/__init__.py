@@ -1,1 +1,1 @@
-"""Directed acyclic graphs, with no notion of probability."""
+"""Graphs and the independences that they state, with no notion of probability."""

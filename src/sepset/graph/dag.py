@@ -1,9 +1,14 @@
 """The directed acyclic graph."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Protocol
 
-from sepset.errors import InvalidModel
+from sepset.errors import InvalidArgument, InvalidModel
+from sepset.graph.interchange import names_and_arcs, to_digraph
 from sepset.labels import Labels
+
+Arc = tuple[str, str]
+Names = str | Iterable[str]
 
 
 class DAG:
@@ -20,7 +25,7 @@ class DAG:
     """
 
     def __init__(self, arcs: Iterable[tuple[str, str]] = (), nodes: Iterable[str] = ()) -> None:
-        self._arcs = tuple(dict.fromkeys(_as_arc(arc) for arc in arcs))
+        self._arcs = tuple(dict.fromkeys(as_arc(arc) for arc in arcs))
         named = [nodes] if isinstance(nodes, str) else [str(node) for node in nodes]
         self._nodes = tuple(dict.fromkeys(named + [end for arc in self._arcs for end in arc]))
         parents: dict[str, list[str]] = {node: [] for node in self._nodes}
@@ -56,8 +61,36 @@ class DAG:
         """The nodes with an arc from `v`."""
         return self._children[self._resolve(v)]
 
+    def ancestors(self, v: Names) -> set[str]:
+        """The other nodes from which arcs lead to `v`, which is a name or several."""
+        named = self._resolve_all(v)
+        return reached(self._parents, named) - set(named)
+
+    def descendants(self, v: Names) -> set[str]:
+        """The other nodes to which arcs lead from `v`, which is a name or several."""
+        named = self._resolve_all(v)
+        return reached(self._children, named) - set(named)
+
+    def to_networkx(self) -> Any:
+        """The same graph as a `networkx.DiGraph`."""
+        return to_digraph(self._nodes, self._arcs)
+
+    @classmethod
+    def from_networkx(cls, graph: Any) -> "DAG":
+        """The same graph as a `networkx.DiGraph`, with its nodes named by their text."""
+        nodes, arcs = names_and_arcs(graph)
+        if not graph.is_directed():
+            raise InvalidModel("A DAG needs a directed graph, such as a networkx.DiGraph.")
+        return cls(arcs, nodes)
+
     def _resolve(self, name: object) -> str:
+        if type(name) is str and name in self._parents:
+            return name
         return self._nodes[self._labels.index(name, "variable")]
+
+    def _resolve_all(self, names: object) -> list[str]:
+        """Sorted, so that no result depends on the order of a set."""
+        return sorted({self._resolve(name) for name in each_of(names)})
 
     def _sort(self) -> tuple[str, ...]:
         waiting = {node: len(parents) for node, parents in self._parents.items()}
@@ -109,7 +142,46 @@ class DAG:
         return f"<DAG of {len(self._nodes)} nodes and {len(self._arcs)} arcs>"
 
 
-def _as_arc(arc: object) -> tuple[str, str]:
+class HasDag(Protocol):
+    @property
+    def dag(self) -> DAG: ...
+
+
+Graph = DAG | HasDag
+
+
+def dag_of(graph: Graph) -> DAG:
+    """Whatever takes a DAG takes a network too."""
+    dag = getattr(graph, "dag", graph)
+    if isinstance(dag, DAG):
+        return dag
+    ways = {"EquivalenceClass": "its to_dag()", "DiGraph": "DAG.from_networkx(graph)"}
+    kind = type(graph).__name__
+    raise InvalidArgument(
+        f"Expected a DAG or a Network, not {kind}. Get one from {ways.get(kind, 'DAG(arcs)')}."
+    )
+
+
+def each_of(names: object) -> Iterable[object]:
+    """One name, several, or None for none. A mapping of findings stands for its keys."""
+    if names is None:
+        return ()
+    return names if isinstance(names, Iterable) and not isinstance(names, str) else (names,)
+
+
+def reached(links: Mapping[str, Iterable[str]], start: Iterable[str]) -> set[str]:
+    """`start`, and every node to which the links lead from it."""
+    found = set(start)
+    waiting = list(found)
+    while waiting:
+        for node in links[waiting.pop()]:
+            if node not in found:
+                found.add(node)
+                waiting.append(node)
+    return found
+
+
+def as_arc(arc: object) -> tuple[str, str]:
     match arc:
         case (parent, child):
             return str(parent), str(child)

@@ -6,7 +6,8 @@ from math import inf
 from sepset.engine.planning.sets import unpack
 from sepset.engine.single import cost
 from sepset.errors import TooLarge, in_bytes
-from sepset.inference.numbering import Names, numbering_of, target_names
+from sepset.graph.dag import Names
+from sepset.inference.numbering import numbering_of, target_names
 from sepset.model.evidence import Evidence, Given, Likelihood
 from sepset.model.network import Network
 from sepset.resources import Resources

@@ -11,8 +11,9 @@ from numbers import Integral
 from sepset.engine import ranking
 from sepset.engine.single import answer
 from sepset.errors import InvalidArgument
+from sepset.graph.dag import Names
 from sepset.inference.explainer import Explainer, Explanation
-from sepset.inference.numbering import Names, numbering_of, target_names
+from sepset.inference.numbering import numbering_of, target_names
 from sepset.model.evidence import Evidence, Given, Likelihood
 from sepset.model.network import Network
 from sepset.progress import ProgressOption

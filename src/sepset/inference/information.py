@@ -14,7 +14,8 @@ import numpy as np
 from sepset.compiling import Floats, Ints
 from sepset.engine.single import Question, answer, small_plan
 from sepset.errors import InvalidArgument
-from sepset.inference.numbering import Names, numbering_of, target_names
+from sepset.graph.dag import Names
+from sepset.inference.numbering import numbering_of, target_names
 from sepset.inference.questions import posteriors_or_raise
 from sepset.model.evidence import Evidence, Given, Likelihood
 from sepset.model.network import Network

@@ -7,12 +7,11 @@ import numpy as np
 from sepset.engine.factors import Factors
 from sepset.engine.single import Question
 from sepset.errors import InvalidArgument, TooLarge, in_bytes
+from sepset.graph.dag import Names
 from sepset.inference.noisy_forms import Factor, chain, is_wide, upper_bound
 from sepset.model.evidence import Evidence
 from sepset.model.network import Network
 from sepset.resources import Resources
-
-Names = str | Iterable[str]
 
 
 class Numbering:

@@ -6,10 +6,11 @@ from sepset.compiling import Floats
 from sepset.engine.rows.runner import Report
 from sepset.engine.single import Question, answer
 from sepset.errors import InvalidArgument
+from sepset.graph.dag import Names
 from sepset.inference.approximations import Method, approximate
 from sepset.inference.conflicts import impossible
 from sepset.inference.distribution import ByVariable, Distribution
-from sepset.inference.numbering import Names, numbering_of, target_names
+from sepset.inference.numbering import numbering_of, target_names
 from sepset.model.evidence import Evidence, Given, Likelihood
 from sepset.model.network import Network
 from sepset.model.node import Node

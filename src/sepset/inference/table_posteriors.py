@@ -10,8 +10,9 @@ from sepset.compiling import Floats, Ints
 from sepset.engine.factors import wanting
 from sepset.errors import counted
 from sepset.files import PathLike
+from sepset.graph.dag import Names
 from sepset.inference.distribution import ByVariable
-from sepset.inference.numbering import Names, numbering_of, target_names
+from sepset.inference.numbering import numbering_of, target_names
 from sepset.inference.table_pass import (
     Answerer,
     Answers,

@@ -1,0 +1,74 @@
+"""`sepset independent` and `sepset compare`."""
+
+import dataclasses
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+import sepset as ss
+from sepset.cli import options
+from sepset.cli.display import print_json, printable
+
+
+def independent(
+    net: options.Net,
+    a: Annotated[str, typer.Argument(metavar="A", help="A name, or several with commas between.")],
+    b: Annotated[str, typer.Argument(metavar="B", help="The same.")],
+    given: Annotated[
+        list[str] | None,
+        typer.Option("--given", "-g", metavar="NAME", help="An observed variable. Repeatable."),
+    ] = None,
+    numbers: Annotated[
+        bool, typer.Option("--numbers", help="Also test the tables, and give the bits shared.")
+    ] = False,
+    max_memory: options.MaxMemory = None,
+    max_work: options.MaxWork = None,
+    as_json: options.Json = False,
+) -> None:
+    """Does the graph make A independent of B? Says why, or shows the trail that connects them."""
+    network = options.load(net)
+    findings = [text for text in given or () if "=" in text and not _is_names(network, text)]
+    plain = _names(network, (text for text in given or () if text not in findings))
+    states = options.pairs(network, findings)
+    ss.intervene(network, states)  # the graph needs no states, but a misspelt one is refused
+    sides = _names(network, [a]), _names(network, [b])
+    why, verdict = ss.explain_separation(network, *sides, [*plain, *states]), None
+    if numbers:
+        if plain and states:
+            raise ss.InvalidArgument("With --numbers, give a state for every --given or for none.")
+        verdict = ss.independent(
+            network, *sides, states or plain, max_memory=max_memory, max_work=max_work
+        )
+    if as_json:
+        statement = dict(zip(("a", "b", "given"), map(sorted, why.statement), strict=True))
+        found = {k: v for k, v in dataclasses.asdict(why).items() if k != "statement"}
+        tested = {} if verdict is None else {"independent": verdict.holds, "bits": verdict.bits}
+        print_json(statement | found | tested)
+    else:
+        print(printable(f"{why}" if verdict is None else f"{why}\n\n{verdict}"))
+
+
+def compare(
+    first: Annotated[str, typer.Argument(metavar="A", help="A network file, or an example.")],
+    second: Annotated[str, typer.Argument(metavar="B", help="One over the same variables.")],
+    as_json: options.Json = False,
+) -> None:
+    """The structural Hamming distance between two networks' graphs, and the arcs that differ."""
+    found = ss.compare(options.load(first), options.load(second))
+    if as_json:
+        print_json({key: getattr(found, key) for key in ("shd", "only_a", "only_b", "reoriented")})
+    else:
+        print(printable(str(found)))
+
+
+def _is_names(net: ss.Network, text: str) -> bool:
+    with suppress(ss.UnknownName):
+        return bool(_names(net, [text]))
+    return False
+
+
+def _names(net: ss.Network, texts: Iterable[str]) -> list[str]:
+    """A text is split at its commas, unless it is a name as it stands."""
+    return [net[name].name for t in texts for name in ([t] if t in net else t.split(","))]

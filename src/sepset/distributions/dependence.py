@@ -1,0 +1,145 @@
+"""Independence in a network's actual numbers, which can hold where its graph does not imply it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from math import inf, prod
+
+from sepset.compiling import Floats
+from sepset.distributions.joints import (
+    TOLERANCE,
+    bits_between,
+    checked_tolerance,
+    ignores,
+    joint_of,
+)
+from sepset.engine.single import answer
+from sepset.errors import InvalidArgument, listing
+from sepset.graph.dag import Graph, Names, dag_of
+from sepset.graph.moral import relevant_nodes
+from sepset.graph.statements import Independence, braced, parts_in
+from sepset.inference.conflicts import impossible
+from sepset.inference.numbering import numbering_of
+from sepset.model.evidence import Evidence, Given
+from sepset.model.network import Network
+from sepset.resources import Resources
+
+
+@dataclass(frozen=True, repr=False)
+class Verdict:
+    """Whether something `holds` in a network's numbers. It is true if so, and prints in words.
+
+    `statement` is the independence that was asked about or, from `is_imap`, a violated one or None.
+    `bits` is that statement's conditional mutual information.
+
+    >>> import sepset as ss
+    >>> round(ss.independent(ss.example("burglary"), "Burglary", "Alarm").bits, 6)
+    0.008081
+    """
+
+    holds: bool
+    statement: Independence | None
+    bits: float
+
+    def __bool__(self) -> bool:
+        return self.holds
+
+    def __repr__(self) -> str:
+        if self.statement is None:
+            return "Every independence that the graph implies holds in the numbers."
+        a, b, given = (braced(part, most=12) for part in self.statement)
+        relation = "is independent of" if self.holds else "depends on"
+        condition = f" given {given}" if self.statement.given else ""
+        return f"In the numbers, {a} {relation} {b}{condition}: they share {self.bits:.3g} bits."
+
+
+def independent(
+    net: Network,
+    a: Names,
+    b: Names,
+    given: Names | Given | None = (),
+    *,
+    tolerance: float = TOLERANCE,
+    max_memory: int | None = None,
+    max_work: float | None = None,
+) -> Verdict:
+    """Whether `a` is independent of `b` given `given` in the numbers, with the information shared.
+
+    Names in `given` ask about all their states at once; a mapping asks about those states alone.
+    It holds when knowing `b` changes no probability of `a` by more than the share `tolerance`.
+
+    >>> import sepset as ss
+    >>> independent(ss.example("burglary"), "Burglary", "Earthquake", given="Alarm")
+    In the numbers, Burglary depends on Earthquake given Alarm: they share 0.000447 bits.
+    """
+    numbering, resources = numbering_of(net), Resources(None, max_memory, max_work)
+    tolerance = checked_tolerance(tolerance)
+    hard: Mapping[str, int] = {}
+    if isinstance(given, Mapping):
+        evidence = Evidence.checked(net, given, None)
+        given = hard = evidence.hard
+        if answer(numbering.question(evidence), resources).log_total == -inf:
+            raise impossible(net, evidence, resources)
+    statement = Independence(*parts_in(net.dag, a, b, given))
+    joint, axes = _table_for(net, statement, hard, resources)
+    if joint is None or ignores(joint, tuple(axes.values()), tolerance):
+        return Verdict(True, statement, 0.0)
+    return Verdict(False, statement, bits_between(joint, tuple(axes.values())))
+
+
+def is_imap(
+    dag: Graph,
+    net: Network,
+    *,
+    tolerance: float = TOLERANCE,
+    max_memory: int | None = None,
+    max_work: float | None = None,
+) -> Verdict:
+    """Whether every independence that `dag` implies holds in the distribution of `net`.
+
+    If not, the verdict's `statement` is one that fails, with no variable to spare on either side.
+    A graph over only some of the variables is checked against their marginal distribution.
+
+    >>> import sepset as ss
+    >>> is_imap(ss.DAG([("JohnCalls", "Alarm"), ("MaryCalls", "Alarm")]), ss.example("burglary"))
+    In the numbers, MaryCalls depends on JohnCalls: they share 0.00174 bits.
+    """
+    numbering_of(net)
+    dag, resources = dag_of(dag), Resources(None, max_memory, max_work)
+    tolerance, name = checked_tolerance(tolerance), {v: net[v].name for v in dag}
+    if len(set(name.values())) < len(name):
+        raise InvalidArgument(f"The graph names one variable twice, among {listing(dag)}.")
+    earlier: set[str] = set()
+    # Against the set of all earlier nodes: pair by pair would miss two coins and their XOR.
+    for v in dag.topological_order:
+        parents = {name[parent] for parent in dag.parents(v)}
+        statement = Independence(name[v], earlier - parents, parents)
+        joint, axes = _table_for(net, statement, {}, resources)
+        if joint is not None and not ignores(joint, tuple(axes.values()), tolerance):
+            for other in [*axes]:
+                smaller = joint.sum(axis=axes[other], keepdims=True)
+                if not ignores(smaller, tuple(axes.values()), tolerance):
+                    joint = smaller
+                    del axes[other]
+            bits = bits_between(joint, tuple(axes.values()))
+            return Verdict(False, Independence(name[v], axes, parents), bits)
+        earlier.add(name[v])
+    return Verdict(True, None, 0.0)
+
+
+def _table_for(
+    net: Network, statement: Independence, hard: Mapping[str, int], resources: Resources
+) -> tuple[Floats | None, dict[str, int]]:
+    """A joint with all of side `a` as its last axis, and the axis of each variable of side `b`.
+
+    Variables that the graph shows to make no difference are left out. None means d-separated.
+    """
+    a, b, given = statement
+    b &= relevant_nodes(net, a, b | given)
+    a &= relevant_nodes(net, b, a | given)
+    if not (a and b):
+        return None, {}
+    conditions = sorted(given.intersection(relevant_nodes(net, a | b, given)).difference(hard))
+    leading: Sequence[str] = [*sorted(b), *conditions]
+    joint = joint_of(net, [*leading, *sorted(a)], resources, hard)
+    shape = *joint.shape[: len(leading)], prod(joint.shape[len(leading) :])
+    return joint.reshape(shape), {name: axis for axis, name in enumerate(sorted(b))}

@@ -1,0 +1,89 @@
+"""The closure of statements under the axioms of independence, with sets as bit masks.
+
+A statement holds exactly when all its *elementary* parts do: those with one variable on each side
+(Matúš, 1992). So only they are listed: n (n − 1) 2^(n − 3) at most, instead of about 4^n.
+"""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+Triple = tuple[int, int, int]  # the two sides, and what is given
+
+
+class Reason(NamedTuple):
+    """Two statements that give a wider one, from which the statement in hand follows alone."""
+
+    axiom: str
+    first: Triple
+    second: Triple
+    wider: Triple
+
+
+def closure(
+    premises: Iterable[Triple], everything: int, positive: bool, goal: Triple
+) -> dict[Triple, Reason | None]:
+    """Elementary statements, both ways round, in the order found. A premise's parts have no reason.
+
+    The search is breadth first, and stops once it has every part of `goal`.
+    """
+    known: dict[Triple, Reason | None] = {}
+    waiting: deque[Triple] = deque()
+    lacking = set(elementary_parts(goal))
+
+    def learn(x: int, y: int, given: int, reason: Reason | None) -> None:
+        if (x, y, given) not in known:
+            known[x, y, given] = known[y, x, given] = reason
+            waiting.extend([(x, y, given), (y, x, given)])
+            lacking.difference_update([(x, y, given), (y, x, given)])
+
+    def join(axiom: str, first: Triple, second: Triple) -> None:
+        (x, y, given), z = first, second[1]
+        rest = given & ~z
+        reason = Reason(axiom, first, second, (x, y | z, rest))
+        for side, condition in ((y, rest), (z, rest), (y, rest | z), (z, rest | y)):
+            learn(x, side, condition, reason)
+
+    for premise in premises:
+        for part in elementary_parts(premise):
+            learn(*part, None)
+    singles = list(members(everything))
+    while waiting and lacking:
+        x, y, given = this = waiting.popleft()
+        for z in singles:
+            if z & given:
+                has_lower, has_twin = (x, z, given ^ z) in known, (x, z, given ^ z | y) in known
+                if has_lower and not (has_twin and (x, y, given ^ z) in known):
+                    join("contraction", (x, z, given ^ z), this)
+                elif positive and has_twin and not has_lower:
+                    join("intersection", this, (x, z, given ^ z | y))
+            elif (x, z, given | y) in known:
+                join("contraction", this, (x, z, given | y))
+    return known
+
+
+def elementary_parts(statement: Triple) -> Iterator[Triple]:
+    a, b, given = statement
+    for x in members(a):
+        for y in members(b):
+            yield from ((x, y, given | moved) for moved in subsets((a | b) ^ x ^ y))
+
+
+def is_part_of(part: Triple, whole: Triple) -> bool:
+    """Whether `part` follows from `whole` by decomposition and weak union, on either side."""
+    (a, b, given), (all_a, all_b, least_given) = part, whole
+    return not (
+        a & ~all_a or b & ~all_b or least_given & ~given or given & ~(all_a | all_b | least_given)
+    )
+
+
+def members(mask: int) -> Iterator[int]:
+    return (1 << place for place in range(mask.bit_length()) if mask >> place & 1)
+
+
+def subsets(mask: int) -> Iterator[int]:
+    """From the empty set up."""
+    subset = 0
+    yield subset
+    while subset := (subset - mask) & mask:
+        yield subset

@@ -1,0 +1,82 @@
+"""How far apart two graphs are."""
+
+from dataclasses import dataclass
+
+from sepset.errors import InvalidArgument, listing
+from sepset.graph.dag import Arc, Graph
+from sepset.graph.equivalence import EquivalenceClass, equivalence_class
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """The pairs of nodes that two equivalence classes treat differently. It prints as a list.
+
+    `only_a` and `only_b` are joined in one class alone. `reoriented` are joined in both, but point
+    opposite ways or have a direction in only one. A pair is written (parent, child) as `a` has it,
+    or else as `b` does. `shd`, the structural Hamming distance, counts all three.
+
+    >>> import sepset as ss
+    >>> ss.compare(ss.DAG([("A", "B")], nodes=["C"]), ss.DAG([("A", "B"), ("C", "B")])).only_b
+    (('C', 'B'),)
+    """
+
+    a: EquivalenceClass
+    b: EquivalenceClass
+    only_a: tuple[Arc, ...]
+    only_b: tuple[Arc, ...]
+    reoriented: tuple[Arc, ...]
+
+    @property
+    def shd(self) -> int:
+        """The structural Hamming distance."""
+        return len(self.only_a) + len(self.only_b) + len(self.reoriented)
+
+    def __repr__(self) -> str:
+        in_a, in_b = _links(self.a), _links(self.b)
+
+        def drawn(pair: Arc, links: dict[Arc, str]) -> str:
+            return f"{pair[0]} {links[pair]} {pair[1]}"
+
+        return "\n".join(
+            [
+                f"structural Hamming distance {self.shd}",
+                *(f"only in the first:   {drawn(pair, in_a)}" for pair in self.only_a),
+                *(f"only in the second:  {drawn(pair, in_b)}" for pair in self.only_b),
+                *(
+                    f"direction differs:   {drawn(pair, in_a)}, against {drawn(pair, in_b)}"
+                    for pair in self.reoriented
+                ),
+            ]
+        )
+
+
+def compare(a: Graph | EquivalenceClass, b: Graph | EquivalenceClass) -> Comparison:
+    """The differences between the equivalence classes of two graphs over the same nodes.
+
+    >>> import sepset as ss
+    >>> compare(ss.DAG([("A", "B"), ("B", "C")]), ss.DAG([("A", "B"), ("C", "B")]))
+    structural Hamming distance 2
+    direction differs:   A -- B, against A -> B
+    direction differs:   C -- B, against C -> B
+    """
+    first, second = equivalence_class(a), equivalence_class(b)
+    if unshared := sorted(set(first.nodes) ^ set(second.nodes)):
+        raise InvalidArgument(
+            f"compare needs graphs over the same nodes, and only one has {listing(unshared)}."
+        )
+    in_a, in_b = _links(first), _links(second)
+    only_a = [pair for pair in (*first.arcs, *first.edges) if pair not in in_b]
+    only_b = [pair for pair in (*second.arcs, *second.edges) if pair not in in_a]
+    reoriented = [arc for arc in first.arcs if in_b.get(arc, "->") != "->"]
+    reoriented += [arc for arc in second.arcs if in_a.get(arc) == "--"]
+    return Comparison(first, second, *(tuple(sorted(p)) for p in (only_a, only_b, reoriented)))
+
+
+def _links(graph: EquivalenceClass) -> dict[Arc, str]:
+    """Each joined pair, both ways round, with the sign that stands between its two names."""
+    links = {}
+    for v, w in graph.arcs:
+        links[v, w], links[w, v] = "->", "<-"
+    for v, w in graph.edges:
+        links[v, w] = links[w, v] = "--"
+    return links

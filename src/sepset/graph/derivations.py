@@ -1,0 +1,194 @@
+"""Whether a statement of independence follows from others, with the proof.
+
+    symmetry       X ⟂ Y | Z                       gives  Y ⟂ X | Z
+    decomposition  X ⟂ Y, W | Z                    gives  X ⟂ Y | Z
+    weak union     X ⟂ Y, W | Z                    gives  X ⟂ Y | Z, W
+    contraction    X ⟂ Y | Z  and  X ⟂ W | Z, Y    give   X ⟂ Y, W | Z
+    intersection   X ⟂ Y | Z, W  and  X ⟂ W | Z, Y give   X ⟂ Y, W | Z
+
+The last holds only where no combination of states has probability zero.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
+
+from sepset.errors import InvalidArgument, TooLarge
+from sepset.graph.axioms import Reason, Triple, closure, elementary_parts, is_part_of, subsets
+from sepset.graph.statements import Independence
+
+MAX_VARIABLES = 12
+
+
+@dataclass(frozen=True)
+class DerivationStep:
+    """A `statement`, the `rule` that gives it, and the positions of the earlier steps it `uses`.
+
+    The rule is an axiom's name, "premise", or "trivial" for a statement with an empty side.
+
+    >>> derive(Independence("B", "A"), [Independence("A", "B")]).steps[1]
+    DerivationStep(statement=B ⟂ A, rule='symmetry', uses=(0,))
+    """
+
+    statement: Independence
+    rule: str
+    uses: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True, repr=False)
+class Derivation:
+    """A proof, which prints as one. It is true if `statement` `follows`, and `steps` end in that.
+
+    >>> derive(Independence("A", "B"), [Independence("A", "C")])
+    A ⟂ B cannot be derived. That does not make it false: the axioms are incomplete.
+    """
+
+    statement: Independence
+    follows: bool
+    steps: tuple[DerivationStep, ...] = ()
+
+    def __bool__(self) -> bool:
+        return self.follows
+
+    def __repr__(self) -> str:
+        if not self.follows:
+            return (
+                f"{self.statement} cannot be derived. "
+                "That does not make it false: the axioms are incomplete."
+            )
+        claims = [f"{place}. {step.statement}" for place, step in enumerate(self.steps, 1)]
+        width = max(map(len, claims))
+        return "\n".join(
+            f"{claim:{width}}  {step.rule}{', from ' * bool(step.uses)}"
+            + " and ".join(str(place + 1) for place in step.uses)
+            for claim, step in zip(claims, self.steps, strict=True)
+        )
+
+
+def derive(
+    statement: Independence, premises: Iterable[Independence], *, positive: bool = False
+) -> Derivation:
+    """Derive `statement` by symmetry, decomposition, weak union and contraction, if it can be.
+
+    `positive` declares that no combination of states is impossible, which allows intersection too.
+    More than 12 variables in all raise `TooLarge`.
+
+    >>> premises = [Independence("X", "Y"), Independence("X", "W", given="Y")]
+    >>> derive(Independence("X", "W"), premises)
+    1. X ⟂ Y       premise
+    2. X ⟂ W | Y   premise
+    3. X ⟂ {W, Y}  contraction, from 1 and 2
+    4. X ⟂ W       decomposition, from 3
+    """
+    if isinstance(premises, Independence) or not isinstance(premises, Iterable):
+        premises = [premises]
+    statements, names = [], set[str]()
+    for each in chain([statement], premises):
+        if not isinstance(each, Independence):
+            raise InvalidArgument(f"derive takes Independence statements, not {each!r}.")
+        statements.append(each)
+        names.update(*each)
+        if len(names) > MAX_VARIABLES:
+            raise TooLarge(
+                f"derive takes at most {MAX_VARIABLES} variables, since its search doubles with "
+                "each. Give variables that always appear together one name, or if the premises "
+                "come from a graph, ask d_separated."
+            )
+    bit = {name: 1 << place for place, name in enumerate(sorted(names))}
+    goal, *given = [
+        (sum(bit[v] for v in a), sum(bit[v] for v in b), sum(bit[v] for v in c))
+        for a, b, c in statements
+    ]
+    if not (statement.a and statement.b):
+        return Derivation(statement, True, (DerivationStep(statement, "trivial"),))
+    known = closure(given, sum(bit.values()), positive, goal)
+    if not all(part in known for part in elementary_parts(goal)):
+        return Derivation(statement, False)
+    proof = _Proof(given, known, bit)
+    return Derivation(statement, True, _leading_to(proof.prove(goal), proof.steps))
+
+
+def _leading_to(last: int, steps: list[DerivationStep]) -> tuple[DerivationStep, ...]:
+    """Without the steps that the last one turned out not to need."""
+    needed = {last}
+    for place in range(last, -1, -1):
+        needed.update(steps[place].uses if place in needed else ())
+    moved = {old: new for new, old in enumerate(sorted(needed))}
+    return tuple(
+        replace(steps[old], uses=tuple(moved[used] for used in steps[old].uses)) for old in moved
+    )
+
+
+class _Proof:
+    """Writes out the closure's reasons as single uses of the axioms."""
+
+    def __init__(
+        self, premises: list[Triple], known: dict[Triple, Reason | None], bit: dict[str, int]
+    ) -> None:
+        self.steps: list[DerivationStep] = []
+        self._premises, self._known, self._bit = premises, known, bit
+        self._found_at = {part: place for place, part in enumerate(known)}
+        self._line: dict[Triple, int] = {}
+
+    def prove(self, goal: Triple) -> int:
+        """Add the steps that lead to `goal`, and return the position of the last."""
+        if goal in self._line:
+            return self._line[goal]
+        if whole := self._source_of(goal):
+            return self._narrow(whole, goal)
+        if reason := self._known.get(goal):
+            uses = self.prove(reason.first), self.prove(reason.second)
+            self._add(reason.wider, reason.axiom, *uses)
+            return self._narrow(reason.wider, goal)
+        first, second = min(self._splits(goal), key=lambda halves: sum(map(self._effort, halves)))
+        joined = first[0], first[1] | second[1], first[2]
+        self._add(joined, "contraction", self.prove(first), self.prove(second))
+        return self._narrow(joined, goal)
+
+    def _source_of(self, goal: Triple) -> Triple | None:
+        """The nearest premise or earlier step from which `goal` follows alone."""
+        sources = [
+            whole
+            for whole in (*self._line, *self._premises)
+            if is_part_of(goal, whole) or is_part_of(_swapped(goal), whole)
+        ]
+        return min(sources, key=lambda s: sum(map(int.__ne__, s, goal)), default=None)
+
+    def _splits(self, goal: Triple) -> Iterator[tuple[Triple, Triple]]:
+        for a, b, given in (goal, _swapped(goal)):
+            for part in subsets(b):
+                if 0 < part < b:
+                    yield (a, part, given), (a, b ^ part, given | part)
+
+    def _effort(self, goal: Triple) -> float:
+        if self._source_of(goal):
+            return 0.0
+        lateness = self._found_at.get(goal, 0) / len(self._found_at)
+        return goal[0].bit_count() * goal[1].bit_count() + lateness
+
+    def _narrow(self, whole: Triple, goal: Triple) -> int:
+        """Trim one side of `whole`, turn it round, and trim the other."""
+        line = self._add(whole, "premise")
+        (a, b, given), turned = whole, not is_part_of(goal, whole)
+        kept_a, kept_b, wanted = _swapped(goal) if turned else goal
+        for kept in (kept_b, kept_a):
+            line = self._add((a, kept | b & wanted, given), "decomposition", line)
+            b, given = kept, given | b & wanted
+            line = self._add((a, b, given), "weak union", line)
+            if (a, b, given) != goal:
+                a, b = b, a
+                line = self._add((a, b, given), "symmetry", line)
+            if (a, b, given) == goal:
+                break
+        return line
+
+    def _add(self, triple: Triple, rule: str, *uses: int) -> int:
+        if triple not in self._line:
+            self._line[triple] = len(self.steps)
+            a, b, given = ([v for v, bit in self._bit.items() if bit & mask] for mask in triple)
+            self.steps.append(DerivationStep(Independence(a, b, given), rule, uses))
+        return self._line[triple]
+
+
+def _swapped(statement: Triple) -> Triple:
+    return statement[1], statement[0], statement[2]

@@ -1,0 +1,82 @@
+"""What a graph says of every distribution that it allows."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import combinations
+from numbers import Integral
+
+from sepset.errors import InvalidArgument
+from sepset.graph.dag import DAG, Graph, dag_of, reached
+from sepset.graph.statements import Independence
+from sepset.graph.trails import d_connected_to
+
+
+def factorisation(dag: Graph) -> str:
+    """The joint distribution as a product of one table for each variable, parents first.
+
+    >>> import sepset as ss
+    >>> factorisation(ss.DAG([("rain", "wet"), ("hose", "wet")]))
+    'P(hose) P(rain) P(wet | rain, hose)'
+    """
+    dag = dag_of(dag)
+    return " ".join(conditional([v], dag.parents(v)) for v in dag.topological_order)
+
+
+def conditional(variables: Sequence[str], conditions: Sequence[str]) -> str:
+    return f"P({', '.join(variables)}{' | ' * bool(conditions)}{', '.join(conditions)})"
+
+
+def local_markov(dag: Graph, v: str) -> Independence:
+    """That `v` is independent of its other non-descendants, of which there may be none, given its
+    parents.
+
+    >>> import sepset as ss
+    >>> local_markov(ss.example("burglary"), "JohnCalls")
+    JohnCalls ⟂ {Burglary, Earthquake, MaryCalls} | Alarm
+    """
+    dag = dag_of(dag)
+    v = dag._resolve(v)
+    parents = dag._parents[v]
+    return Independence(v, set(dag).difference(reached(dag._children, [v]), parents), parents)
+
+
+def independences(
+    dag: Graph, *, pairs: bool = False, max_given: int | None = None
+) -> Iterator[Independence]:
+    """Lazily, every independence that the graph implies, once each, fewest conditions first.
+
+    Their number is exponential in the number of nodes. `pairs` keeps those between two single
+    variables, from which d-separation of sets follows, and `max_given` those with few conditions.
+
+    >>> import sepset as ss
+    >>> list(independences(ss.DAG([("A", "B"), ("B", "C"), ("D", "C")]), max_given=0))
+    [A ⟂ D, {A, B} ⟂ D, B ⟂ D]
+    """
+    dag = dag_of(dag)
+    if max_given is not None and not (isinstance(max_given, Integral) and max_given >= 0):
+        raise InvalidArgument(f"max_given must be a whole number from 0 up, not {max_given!r}.")
+    n = len(dag)
+    most = n - 2 if max_given is None else min(max_given, n - 2)
+    is_complete = 2 * len(dag.arcs) == n * (n - 1)
+    return (
+        statement
+        for size in range(0 if is_complete else most + 1)
+        for given in combinations(sorted(dag), size)
+        for statement in _under(dag, given, pairs)
+    )
+
+
+def _under(dag: DAG, given: tuple[str, ...], pairs: bool) -> Iterator[Independence]:
+    """Side `a` holds the first name of the two sides, and grows while anything is apart from it."""
+    free = sorted(set(dag).difference(given))
+    connected = cache(lambda v: d_connected_to(dag, v, given) | {v})
+
+    def grown(side: tuple[str, ...], last: int, apart: list[str]) -> Iterator[Independence]:
+        for size in range(1, 2 if pairs else len(apart) + 1):
+            yield from (Independence(side, other, given) for other in combinations(apart, size))
+        for place in range(last + 1, len(free) if apart and not pairs else 0):
+            still_apart = [v for v in apart if v not in connected(free[place])]
+            yield from grown((*side, free[place]), place, still_apart)
+
+    for place, first in enumerate(free):
+        yield from grown((first,), place, [v for v in free[place:] if v not in connected(first)])

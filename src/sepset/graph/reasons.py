@@ -1,0 +1,147 @@
+"""Why two sets of variables are d-separated, or why not, as data and in words."""
+
+from collections import deque
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from typing import Literal
+
+from sepset.graph.dag import DAG, Graph, Names, dag_of
+from sepset.graph.moral import Moralised
+from sepset.graph.separators import nearest_cut
+from sepset.graph.statements import Independence, braced, parts_in
+from sepset.graph.trails import active_trail
+
+_few = partial(braced, most=12)
+
+
+@dataclass(frozen=True)
+class TrailStep:
+    """How an active trail passes through `node`, on its way from `before` to `after`.
+
+    A common effect is `opened_by` an observation: of the node itself, or of a descendant.
+
+    >>> import sepset as ss
+    >>> why = ss.explain_separation(ss.example("burglary"), "Burglary", "Earthquake", "MaryCalls")
+    >>> why.steps[0].kind, why.steps[0].opened_by
+    ('common effect', 'MaryCalls')
+    """
+
+    before: str
+    node: str
+    after: str
+    kind: Literal["chain", "common cause", "common effect"]
+    opened_by: str | None = None
+
+    def __str__(self) -> str:
+        if self.kind == "chain":
+            return f"{self.node} is the middle of a chain, open because it is not observed."
+        if self.kind == "common cause":
+            return f"{self.node} is a common cause, open because it is not observed."
+        opener = "it" if self.opened_by == self.node else f"its descendant {self.opened_by}"
+        return f"{self.node} is a common effect, open because {opener} is observed."
+
+
+@dataclass(frozen=True, repr=False)
+class Separation:
+    """The reason for a d-separation, or against it. It prints in words, and is true if `separated`.
+
+    Against: an active `trail`, the `arcs` along it, and a `TrailStep` in `steps` for each node
+    between its ends. For: the `pieces` left of the moralised ancestral graph without the observed
+    nodes, and an irreducible `cut` of observed nodes that keeps the two sides apart.
+
+    >>> import sepset as ss
+    >>> ss.explain_separation(ss.example("burglary"), "JohnCalls", "MaryCalls", "Alarm").cut
+    ('Alarm',)
+    """
+
+    statement: Independence
+    separated: bool
+    trail: tuple[str, ...] = ()
+    arcs: tuple[tuple[str, str], ...] = ()
+    steps: tuple[TrailStep, ...] = ()
+    pieces: tuple[tuple[str, ...], ...] = ()
+    cut: tuple[str, ...] = ()
+
+    def __bool__(self) -> bool:
+        return self.separated
+
+    def __repr__(self) -> str:
+        a, b, given = self.statement
+        condition = f" given {_few(given)}" if given else ""
+        if self.separated:
+            verdict = f"{_few(a)} is independent of {_few(b)}{condition}: they are d-separated."
+            return "\n".join([verdict, *self._for()])
+        verdict = f"{_few(a)} can depend on {_few(b)}{condition}: this trail is active."
+        return "\n".join([verdict, *self._against()])
+
+    def _against(self) -> list[str]:
+        links = (
+            f" {'->' if node == head else '<-'} {node}"
+            for node, (_, head) in zip(self.trail[1:], self.arcs, strict=True)
+        )
+        steps = [*map(str, self.steps)] or ["An arc joins them, and no observation blocks an arc."]
+        return [f"  {self.trail[0]}{''.join(links)}", *steps]
+
+    def _for(self) -> list[str]:
+        a, b, given = self.statement
+        removal = " and remove what is observed" if given else ""
+        sides = [piece for piece in self.pieces if (a | b).intersection(piece)]
+        others = [piece for piece in self.pieces if not (a | b).intersection(piece)]
+        return [
+            f"Keep the variables named and their ancestors, marry parents{removal}.",
+            "These pieces are left, and none holds both sides:",
+            *(f"  {_few(piece)}" for piece in (*sides, *others[:12])),
+            *([f"  and {len(others) - 12:,} more"] if len(others) > 12 else []),
+            f"Observing {_few(self.cut)} cuts them apart."
+            if self.cut
+            else "No observation is needed: no path joins them to begin with.",
+        ]
+
+
+def explain_separation(dag: Graph, a: Names, b: Names, given: Names | None = ()) -> Separation:
+    """Whether `a` and `b` are d-separated by `given`, with the reason.
+
+    >>> import sepset as ss
+    >>> explain_separation(ss.example("burglary"), "Burglary", "Earthquake", given="JohnCalls")
+    Burglary can depend on Earthquake given JohnCalls: this trail is active.
+      Burglary -> Alarm <- Earthquake
+    Alarm is a common effect, open because its descendant JohnCalls is observed.
+    """
+    dag = dag_of(dag)
+    near, far, observed = parts_in(dag, a, b, given)
+    statement = Independence(near, far, observed)
+    if trail := active_trail(dag, near, far, observed):
+        return _along(dag, statement, trail)
+    moral = Moralised(dag, near + far + observed)
+    pieces = tuple(tuple(sorted(piece)) for piece in moral.pieces(set(observed), near + far))
+    cut = nearest_cut(moral, near, far, set(observed)) or ()
+    return Separation(statement, True, pieces=pieces, cut=tuple(sorted(cut)))
+
+
+def _along(dag: DAG, statement: Independence, trail: list[str]) -> Separation:
+    arcs = tuple((v, w) if v in dag._parents[w] else (w, v) for v, w in pairwise(trail))
+    opener = _nearest_observed_descendants(dag, statement.given)
+    steps = []
+    for place, node in enumerate(trail[1:-1], 1):
+        step = partial(TrailStep, trail[place - 1], node, trail[place + 1])
+        match (arcs[place - 1][1] == node) + (arcs[place][1] == node):
+            case 0:
+                steps.append(step("common cause"))
+            case 1:
+                steps.append(step("chain"))
+            case _:
+                steps.append(step("common effect", opener[node]))
+    return Separation(statement, False, tuple(trail), arcs, tuple(steps))
+
+
+def _nearest_observed_descendants(dag: DAG, observed: frozenset[str]) -> dict[str, str]:
+    nearest = {node: node for node in sorted(observed)}
+    waiting = deque(nearest)
+    while waiting:
+        node = waiting.popleft()
+        for parent in dag._parents[node]:
+            if parent not in nearest:
+                nearest[parent] = nearest[node]
+                waiting.append(parent)
+    return nearest
