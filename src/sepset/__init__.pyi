@@ -1,4 +1,4 @@
-from .distributions.dependence import Verdict, independent, is_imap
+from .distributions.dependence import Verdict, is_imap, numerically_independent
 from .distributions.divergence import kl_divergence
 from .distributions.imaps import from_joint, minimal_imap, reverse_arc
 from .errors import (
@@ -17,7 +17,7 @@ from .graph.comparison import Comparison, compare
 from .graph.dag import DAG
 from .graph.derivations import Derivation, DerivationStep, derive
 from .graph.equivalence import EquivalenceClass, equivalence_class, equivalent
-from .graph.implied import factorisation, independences, local_markov
+from .graph.implied import factorisation, implied_independences, local_markov
 from .graph.moral import ancestral_graph, markov_blanket, moral_graph, relevant_nodes
 from .graph.reasons import Separation, TrailStep, explain_separation
 from .graph.separators import irreducible_separators, minimum_separator
@@ -89,9 +89,8 @@ __all__ = [
     "explain_separation",
     "factorisation",
     "from_joint",
+    "implied_independences",
     "impute",
-    "independences",
-    "independent",
     "intervene",
     "irreducible_separators",
     "is_imap",
@@ -105,6 +104,7 @@ __all__ = [
     "minimum_separator",
     "moral_graph",
     "mpe",
+    "numerically_independent",
     "plan",
     "posteriors",
     "query",

@@ -10,7 +10,9 @@ def test_sets_states_and_numbers(sepset):
     found = json.loads(sepset("independent asia tub,asia smoke -g dysp=yes --numbers --json").out)
     assert (found["a"], found["given"], found["separated"]) == (["asia", "tub"], ["dysp"], False)
     assert found["steps"][0]["opened_by"] == "dysp"
-    expected = ss.independent(ss.example("asia"), ["tub", "asia"], "smoke", {"dysp": "yes"})
+    expected = ss.numerically_independent(
+        ss.example("asia"), ["tub", "asia"], "smoke", {"dysp": "yes"}
+    )
     assert found["bits"] == expected.bits > 0
 
 
@@ -30,6 +32,7 @@ def test_the_working_for_programs(sepset):
     [
         ("independent asia tub smok", "Did you mean 'smoke'"),
         ("independent asia tub smoke -g dysp=maybe", "no state of 'dysp'"),
+        ("query asia tub -g dysp=yes,xray=no", "Repeat the option"),
         ("query asia --explain", "at least one target"),
         ("query asia tub --explain --method loopy", "exact method"),
         ("compare asia flu", "same nodes"),

@@ -32,9 +32,9 @@ def test_the_burglary_orders(order, count):
 
 
 def test_two_coins_and_their_xor():
-    assert all(ss.independent(XOR, a, b) for a, b in combinations("ABC", 2))
+    assert all(ss.numerically_independent(XOR, a, b) for a, b in combinations("ABC", 2))
     assert not ss.d_separated(XOR, "A", "C")
-    assert ss.independent(XOR, "A", "B", given="C").bits == pytest.approx(1)
+    assert ss.numerically_independent(XOR, "A", "B", given="C").bits == pytest.approx(1)
     verdict = ss.is_imap(ss.DAG(nodes=list("ABC")), XOR)
     assert not verdict
     assert verdict.statement == ss.Independence("C", ["A", "B"])
@@ -43,19 +43,19 @@ def test_two_coins_and_their_xor():
 
 def test_a_strong_link_between_rare_events_counts():
     net = ss.Network([coin("A", 1e-30), ss.Node("B", BITS, ["A"], [[0.5, 0.5], [1e-20, 1]])])
-    assert not ss.independent(net, "A", "B")
-    assert not ss.independent(net, "B", "A")
+    assert not ss.numerically_independent(net, "A", "B")
+    assert not ss.numerically_independent(net, "B", "A")
     assert ss.minimal_imap(net, ["B", "A"]).dag.arcs == (("B", "A"),)
 
 
 def test_independence_in_one_context():
     table = [[[0.5, 0.5], [0.5, 0.5]], [[1, 0], [0, 1]]]
     net = ss.Network([coin("on"), coin("A"), ss.Node("B", BITS, ["on", "A"], table)])
-    assert ss.independent(net, "A", "B", {"on": "0"})
-    assert ss.independent(net, "A", "B", {"on": "1"}).bits == pytest.approx(1)
-    assert ss.independent(net, "A", "B", "on").bits == pytest.approx(0.5)
+    assert ss.numerically_independent(net, "A", "B", {"on": "0"})
+    assert ss.numerically_independent(net, "A", "B", {"on": "1"}).bits == pytest.approx(1)
+    assert ss.numerically_independent(net, "A", "B", "on").bits == pytest.approx(0.5)
     with pytest.raises(ss.ImpossibleEvidence):
-        ss.independent(net.with_nodes(coin("C", 1)), "A", "on", {"C": "1"})
+        ss.numerically_independent(net.with_nodes(coin("C", 1)), "A", "on", {"C": "1"})
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -63,7 +63,7 @@ def test_against_the_full_joint(seed):
     net, rng = oracle.random_network(seed, 6), np.random.default_rng(seed)
     table = oracle.joint(net)
     for a, b, given in (slow.random_statement(net, rng) for _ in range(6 * (len(net) > 1))):
-        verdict = ss.independent(net, a, b, given)
+        verdict = ss.numerically_independent(net, a, b, given)
         assert bool(verdict) == holds(net, table, a, b, given)
         bits = oracle.mutual_information(net, table, [*a], [*b, *given])
         bits -= oracle.mutual_information(net, table, [*a], [*given]) if given else 0
@@ -131,9 +131,29 @@ def test_networks_far_too_large_to_enumerate():
         (lambda: ss.from_joint([0.5, 0.4], {"A": BITS}), "sums to 0.9"),
         (lambda: ss.from_joint([0.5, 0.5], {"A": BITS, "B": BITS}), r"call for \(2, 2\)"),
         (lambda: ss.kl_divergence(XOR, XOR.with_nodes(copy_of("D", "C"))), "only one has 'D'"),
-        (lambda: ss.independent(XOR, "A", "B", tolerance=-1), "tolerance"),
+        (lambda: ss.numerically_independent(XOR, "A", "B", tolerance=-1), "tolerance"),
     ],
 )
 def test_bad_input(call, message):
     with pytest.raises(ss.SepsetError, match=message):
         call()
+
+
+def test_a_verdict_keeps_its_states_and_its_bits():
+    asia = ss.example("asia")
+    assert "given either=no" in str(
+        ss.numerically_independent(asia, "tub", "smoke", {"either": "no"})
+    )
+    loose, strict = (
+        ss.numerically_independent(asia, "smoke", "bronc", tolerance=t) for t in (0.5, 0)
+    )
+    assert (loose.holds, strict.holds) == (True, False)
+    assert loose.bits == strict.bits > 0.06
+    with pytest.raises(ss.InvalidArgument, match="its own states"):
+        ss.from_joint(ss.query(asia, "tub"), {"tub": ["no", "yes"]})
+
+
+def test_the_arc_to_reverse_first_can_be_reversed():
+    net = slow.with_random_tables(ss.DAG([*combinations("ABCD", 2)]), 0)
+    with pytest.raises(ss.InvalidModel, match="Reverse C -> D first"):
+        ss.reverse_arc(net, "A", "D")

@@ -4,6 +4,7 @@ import graph_oracle as slow
 import networkx as nx
 import numpy as np
 import oracle
+import pandas as pd
 import pytest
 from samples import run_python
 
@@ -35,11 +36,11 @@ def test_every_small_dag(n, count):
         statements = [s for s in slow.every_statement(dag.nodes) if min(s[0]) < min(s[1])]
         check_statements(dag, statements, seed)
         implied = [ss.Independence(*s) for s in statements if slow.separated(dag, *s)]
-        listed = list(ss.independences(dag))
+        listed = list(ss.implied_independences(dag))
         assert len(listed) == len(implied)
         assert set(listed) == set(implied)
         few = {s for s in implied if len(s.a) == len(s.b) == 1 and len(s.given) <= 1}
-        assert set(ss.independences(dag, pairs=True, max_given=1)) == few
+        assert set(ss.implied_independences(dag, pairwise=True, max_given=1)) == few
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -144,7 +145,7 @@ def test_a_long_chain_and_a_wide_family():
     assert ss.active_trail(chain, names[-1], names[0]) == names[::-1]
     assert ss.explain_separation(chain, names[0], names[-1], names[9:12]).cut == ("x9",)
     assert len(ss.equivalence_class(chain).to_dag().arcs) == len(names) - 1
-    assert len(list(islice(ss.independences(ss.DAG(pairwise(names[:200]))), 5))) == 5
+    assert len(list(islice(ss.implied_independences(ss.DAG(pairwise(names[:200]))), 5))) == 5
     family = ss.DAG([*((name, "child") for name in names), ("child", "leaf")])
     assert next(ss.irreducible_separators(family, "x0", "leaf")) == {"child"}
     assert not ss.equivalence_class(family).edges
@@ -170,7 +171,7 @@ def test_graph_questions_leave_numba_alone():
 import sepset as ss
 from sepset.cli import main
 net = ss.example("asia")
-ss.minimum_separator(net, "tub", "dysp"), ss.compare(net, net), next(ss.independences(net))
+ss.minimum_separator(net, "tub", "dysp"), ss.compare(net, net), next(ss.implied_independences(net))
 try:
     main(["independent", "asia", "tub", "smoke", "--given", "dysp"])
 except SystemExit:
@@ -179,3 +180,14 @@ except SystemExit:
     )
     assert "its descendant dysp" in printed
     assert printed.endswith("False\n")
+
+
+@pytest.mark.parametrize("kind", [dict, pd.Series])
+def test_a_gap_among_findings_is_not_observed(kind):
+    assert not ss.d_separated(BURGLARY, "JohnCalls", "MaryCalls", kind({"Alarm": None}))
+    assert ss.d_separated(BURGLARY, "JohnCalls", "MaryCalls", kind({"Alarm": "yes"}))
+
+
+def test_a_side_can_grow_past_the_recursion_limit():
+    dag = ss.DAG(pairwise(f"v{i:04}" for i in range(1050)), nodes=["z"])
+    assert len(next(islice(ss.implied_independences(dag), 1049, None)).a) == 1050

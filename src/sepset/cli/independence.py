@@ -38,11 +38,14 @@ def independent(
     if numbers:
         if plain and states:
             raise ss.InvalidArgument("With --numbers, give a state for every --given or for none.")
-        verdict = ss.independent(
+        verdict = ss.numerically_independent(
             network, *sides, states or plain, max_memory=max_memory, max_work=max_work
         )
     if as_json:
-        statement = dict(zip(("a", "b", "given"), map(sorted, why.statement), strict=True))
+        statement: dict[str, object] = dict(
+            zip(("a", "b", "given"), map(sorted, why.statement), strict=True)
+        )
+        statement["states"] = states
         found = {k: v for k, v in dataclasses.asdict(why).items() if k != "statement"}
         tested = {} if verdict is None else {"independent": verdict.holds, "bits": verdict.bits}
         print_json(statement | found | tested)

@@ -74,6 +74,9 @@ def pairs(net: ss.Network, texts: Sequence[str] | None) -> dict[str, str]:
 
 
 def _split(net: ss.Network, text: str) -> tuple[str, str]:
+    first, *later = text.split(",")
+    if later and first.partition("=")[0] in net and all(_is_pair(net, part) for part in later):
+        raise ss.InvalidArgument(f"Repeat the option for each part of {text!r}.")
     signs = [place for place, character in enumerate(text) if character == "="]
     if not signs:
         raise ss.InvalidArgument(f"Write {text!r} as NAME=VALUE.")
@@ -81,6 +84,11 @@ def _split(net: ss.Network, text: str) -> tuple[str, str]:
         with suppress(ss.UnknownName):
             return net[text[:place]].name, text[place + 1 :]
     return net[text[: signs[0]]].name, ""  # raises, with the nearest name
+
+
+def _is_pair(net: ss.Network, text: str) -> bool:
+    name, sign, value = text.partition("=")
+    return bool(sign) and name in net and value in net[name].states
 
 
 def numbers(net: ss.Network, texts: Sequence[str] | None, role: str) -> dict[str, list[float]]:

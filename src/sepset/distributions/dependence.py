@@ -1,8 +1,9 @@
 """Independence in a network's actual numbers, which can hold where its graph does not imply it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import inf, prod
+from typing import cast
 
 from sepset.compiling import Floats
 from sepset.distributions.joints import (
@@ -23,22 +24,26 @@ from sepset.model.evidence import Evidence, Given
 from sepset.model.network import Network
 from sepset.resources import Resources
 
+_ROUNDING = 1e-13
+
 
 @dataclass(frozen=True, repr=False)
 class Verdict:
     """Whether something `holds` in a network's numbers. It is true if so, and prints in words.
 
     `statement` is the independence that was asked about or, from `is_imap`, a violated one or None.
-    `bits` is that statement's conditional mutual information.
+    `bits` is that statement's conditional mutual information. If it was asked about particular
+    `states` of what is given, they are here too.
 
     >>> import sepset as ss
-    >>> round(ss.independent(ss.example("burglary"), "Burglary", "Alarm").bits, 6)
+    >>> round(ss.numerically_independent(ss.example("burglary"), "Burglary", "Alarm").bits, 6)
     0.008081
     """
 
     holds: bool
     statement: Independence | None
     bits: float
+    states: Mapping[str, str] = field(default_factory=dict)
 
     def __bool__(self) -> bool:
         return self.holds
@@ -47,12 +52,14 @@ class Verdict:
         if self.statement is None:
             return "Every independence that the graph implies holds in the numbers."
         a, b, given = (braced(part, most=12) for part in self.statement)
+        given = ", ".join(map("=".join, self.states.items())) or given
         relation = "is independent of" if self.holds else "depends on"
         condition = f" given {given}" if self.statement.given else ""
-        return f"In the numbers, {a} {relation} {b}{condition}: they share {self.bits:.3g} bits."
+        amount = "1 bit" if f"{self.bits:.3g}" == "1" else f"{self.bits:.3g} bits"
+        return f"In the numbers, {a} {relation} {b}{condition}: they share {amount}."
 
 
-def independent(
+def numerically_independent(
     net: Network,
     a: Names,
     b: Names,
@@ -68,22 +75,25 @@ def independent(
     It holds when knowing `b` changes no probability of `a` by more than the share `tolerance`.
 
     >>> import sepset as ss
-    >>> independent(ss.example("burglary"), "Burglary", "Earthquake", given="Alarm")
+    >>> numerically_independent(ss.example("burglary"), "Burglary", "Earthquake", given="Alarm")
     In the numbers, Burglary depends on Earthquake given Alarm: they share 0.000447 bits.
     """
     numbering, resources = numbering_of(net), Resources(None, max_memory, max_work)
     tolerance = checked_tolerance(tolerance)
     hard: Mapping[str, int] = {}
-    if isinstance(given, Mapping):
-        evidence = Evidence.checked(net, given, None)
+    if hasattr(given, "items"):
+        evidence = Evidence.checked(net, cast(Given, given), None)
         given = hard = evidence.hard
         if answer(numbering.question(evidence), resources).log_total == -inf:
             raise impossible(net, evidence, resources)
     statement = Independence(*parts_in(net.dag, a, b, given))
     joint, axes = _table_for(net, statement, hard, resources)
-    if joint is None or ignores(joint, tuple(axes.values()), tolerance):
-        return Verdict(True, statement, 0.0)
-    return Verdict(False, statement, bits_between(joint, tuple(axes.values())))
+    states = {name: net[name].states[state] for name, state in hard.items()}
+    if joint is None:
+        return Verdict(True, statement, 0.0, states)
+    side = tuple(axes.values())
+    bits = 0.0 if ignores(joint, side, _ROUNDING) else bits_between(joint, side)
+    return Verdict(ignores(joint, side, tolerance), statement, bits, states)
 
 
 def is_imap(

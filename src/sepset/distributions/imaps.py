@@ -35,8 +35,8 @@ def minimal_imap(
 ) -> Network:
     """The same distribution as a network whose arcs follow `order`, with no arc to spare.
 
-    Each variable's parents are chosen by the numbers, as `independent` judges them. Where zeros
-    leave a choice, later variables are preferred. A row that cannot occur is uniform.
+    Each variable's parents are chosen by the numbers, as `numerically_independent` judges them.
+    Where zeros leave a choice, later variables are preferred. A row that cannot occur is uniform.
 
     >>> import sepset as ss
     >>> order = ["MaryCalls", "JohnCalls", "Alarm", "Burglary", "Earthquake"]
@@ -82,17 +82,23 @@ def from_joint(
     (('A', 'C'), ('B', 'C'))
     """
     if isinstance(joint, Distribution):
-        states = states or dict(zip(joint.variables, joint.states, strict=True))
+        if states is not None:
+            raise InvalidArgument(
+                "A Distribution brings its own states. For another order, use minimal_imap."
+            )
+        states = dict(zip(joint.variables, joint.states, strict=True))
         joint = joint.probabilities
     if not (isinstance(states, Mapping) and states):
         raise InvalidArgument("from_joint needs states: a mapping from each name to its states.")
     lone = [
         Node(name, labels, table=_uniform(labels)) for name, labels in states.items()
     ]  # checks the names and states
-    table, shape = as_numbers("the joint", joint), tuple(len(node.states) for node in lone)
+    table, shape = as_numbers("joint", joint), tuple(len(node.states) for node in lone)
     if table.shape != shape:
         raise InvalidModel(f"The joint has shape {table.shape}, but its states call for {shape}.")
-    table = normalised("the joint", table.reshape(1, -1), lambda _: "the whole").reshape(shape)
+    table = normalised("joint", table.reshape(1, -1), lambda _: "the list of entries").reshape(
+        shape
+    )
     nodes: list[Node] = []
     while lone:
         node = lone.pop()
@@ -118,7 +124,8 @@ def reverse_arc(net: Network, parent: str, child: str) -> Network:
     tail, head = net[parent], net[child]
     if tail.name not in head.parents:
         raise InvalidArgument(f"There is no arc from {tail.name!r} to {head.name!r}.")
-    if detour := sorted(net.dag.descendants(tail.name).intersection(head.parents)):
+    between = net.dag.descendants(tail.name).intersection(head.parents)
+    if detour := [v for v in reversed(net.dag.topological_order) if v in between]:
         raise InvalidModel(
             f"Reversing {tail.name} -> {head.name} would make a cycle, since arcs also lead from "
             f"one to the other through {detour[0]!r}. Reverse {detour[0]} -> {head.name} first."

@@ -30,7 +30,8 @@ def joint_of(
         raise TooLarge(
             f"This needs the joint distribution of {len(names):,} variables ({listing(names)}), "
             f"and about {in_bytes(_WORKING_COPIES * size)} to work on it. "
-            f"max_memory allows {in_bytes(resources.memory)}."
+            f"max_memory allows {in_bytes(resources.memory)}. Raise it, name fewer variables at "
+            "once, or group a node's many parents under intermediate nodes."
         )
     question = numbering.joint_question(evidence, names, resources)
     return posteriors_or_raise(net, evidence, question, resources)[0]

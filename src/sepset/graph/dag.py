@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 from sepset.errors import InvalidArgument, InvalidModel
 from sepset.graph.interchange import names_and_arcs, to_digraph
-from sepset.labels import Labels
+from sepset.labels import Labels, is_absent
 
 Arc = tuple[str, str]
 Names = str | Iterable[str]
@@ -163,9 +163,11 @@ def dag_of(graph: Graph) -> DAG:
 
 
 def each_of(names: object) -> Iterable[object]:
-    """One name, several, or None for none. A mapping of findings stands for its keys."""
+    """One name, several, or None for none. Findings stand for the variables observed."""
     if names is None:
         return ()
+    if hasattr(names, "items"):
+        return [name for name, state in names.items() if not is_absent(state)]
     return names if isinstance(names, Iterable) and not isinstance(names, str) else (names,)
 
 

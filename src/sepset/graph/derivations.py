@@ -40,7 +40,7 @@ class Derivation:
     """A proof, which prints as one. It is true if `statement` `follows`, and `steps` end in that.
 
     >>> derive(Independence("A", "B"), [Independence("A", "C")])
-    A ⟂ B cannot be derived. That does not make it false: the axioms are incomplete.
+    A ⟂ B cannot be derived, which does not make it false. Intersection is used only with ...
     """
 
     statement: Independence
@@ -53,8 +53,8 @@ class Derivation:
     def __repr__(self) -> str:
         if not self.follows:
             return (
-                f"{self.statement} cannot be derived. "
-                "That does not make it false: the axioms are incomplete."
+                f"{self.statement} cannot be derived, which does not make it false. "
+                "Intersection is used only with positive=True."
             )
         claims = [f"{place}. {step.statement}" for place, step in enumerate(self.steps, 1)]
         width = max(map(len, claims))

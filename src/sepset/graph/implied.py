@@ -10,6 +10,8 @@ from sepset.graph.dag import DAG, Graph, dag_of, reached
 from sepset.graph.statements import Independence
 from sepset.graph.trails import d_connected_to
 
+_Side = tuple[list[str], int, list[str]]  # its names, the last one's place, and all apart from it
+
 
 def factorisation(dag: Graph) -> str:
     """The joint distribution as a product of one table for each variable, parents first.
@@ -40,16 +42,16 @@ def local_markov(dag: Graph, v: str) -> Independence:
     return Independence(v, set(dag).difference(reached(dag._children, [v]), parents), parents)
 
 
-def independences(
-    dag: Graph, *, pairs: bool = False, max_given: int | None = None
+def implied_independences(
+    dag: Graph, *, pairwise: bool = False, max_given: int | None = None
 ) -> Iterator[Independence]:
     """Lazily, every independence that the graph implies, once each, fewest conditions first.
 
-    Their number is exponential in the number of nodes. `pairs` keeps those between two single
+    Their number is exponential in the number of nodes. `pairwise` keeps those between two single
     variables, from which d-separation of sets follows, and `max_given` those with few conditions.
 
     >>> import sepset as ss
-    >>> list(independences(ss.DAG([("A", "B"), ("B", "C"), ("D", "C")]), max_given=0))
+    >>> list(implied_independences(ss.DAG([("A", "B"), ("B", "C"), ("D", "C")]), max_given=0))
     [A ⟂ D, {A, B} ⟂ D, B ⟂ D]
     """
     dag = dag_of(dag)
@@ -62,21 +64,28 @@ def independences(
         statement
         for size in range(0 if is_complete else most + 1)
         for given in combinations(sorted(dag), size)
-        for statement in _under(dag, given, pairs)
+        for statement in _under(dag, given, pairwise)
     )
 
 
-def _under(dag: DAG, given: tuple[str, ...], pairs: bool) -> Iterator[Independence]:
+def _under(dag: DAG, given: tuple[str, ...], pairwise: bool) -> Iterator[Independence]:
     """Side `a` holds the first name of the two sides, and grows while anything is apart from it."""
     free = sorted(set(dag).difference(given))
     connected = cache(lambda v: d_connected_to(dag, v, given) | {v})
 
-    def grown(side: tuple[str, ...], last: int, apart: list[str]) -> Iterator[Independence]:
-        for size in range(1, 2 if pairs else len(apart) + 1):
-            yield from (Independence(side, other, given) for other in combinations(apart, size))
-        for place in range(last + 1, len(free) if apart and not pairs else 0):
-            still_apart = [v for v in apart if v not in connected(free[place])]
-            yield from grown((*side, free[place]), place, still_apart)
+    def larger(side: list[str], last: int, apart: list[str]) -> Iterator[_Side]:
+        for place in range(last + 1, len(free)):
+            if rest := [v for v in apart if v not in connected(free[place])]:
+                yield [*side, free[place]], place, rest
 
-    for place, first in enumerate(free):
-        yield from grown((first,), place, [v for v in free[place:] if v not in connected(first)])
+    singles = (([v], i, [w for w in free[i:] if w not in connected(v)]) for i, v in enumerate(free))
+    stack: list[Iterator[_Side]] = [singles]
+    while stack:
+        if (found := next(stack[-1], None)) is None:
+            stack.pop()
+            continue
+        side, _, apart = found
+        for size in range(1, 2 if pairwise else len(apart) + 1):
+            yield from (Independence(side, other, given) for other in combinations(apart, size))
+        if apart and not pairwise:
+            stack.append(larger(*found))

@@ -65,6 +65,8 @@ def parts_in(
     dag: DAG, a: Names, b: Names, given: Names | None
 ) -> tuple[list[str], list[str], list[str]]:
     """The three parts of a statement, each sorted and spelled as the graph spells them."""
+    if a is None or b is None:
+        raise InvalidArgument("Each side needs a name or several, not None.")
     parts = dag._resolve_all(a), dag._resolve_all(b), dag._resolve_all(given)
     check_disjoint(*parts)
     return parts

@@ -90,7 +90,8 @@ class Numbering:
 def numbering_of(net: Network, max_dense: int = 0, bounded: bool = False) -> Numbering:
     if not isinstance(net, Network):
         raise InvalidArgument(
-            f"Expected a Network, not {type(net).__name__}. Get one from read() or example()."
+            f"Expected a Network, not {type(net).__name__}. Get one from read(), example(), "
+            "learn() or from_joint()."
         )
     plain = net._once(Numbering)
     return (
