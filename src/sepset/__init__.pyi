@@ -36,6 +36,12 @@ from .inference.surprises import surprise
 from .inference.table_pass import Written
 from .inference.table_posteriors import Posteriors, posteriors
 from .inference.working import Working, WorkingStep, explain_query
+from .learning.graphs.learner import learn
+from .learning.parameters.fitting import fit
+from .learning.parameters.online import OnlineLearner
+from .learning.priors import BDeu, NetworkPrior, Pseudocount
+from .learning.scoring import IndependenceTest, independence_test, score
+from .model.bins import Bins
 from .model.intervention import intervene
 from .model.logistic import Logistic
 from .model.network import Network
@@ -45,6 +51,8 @@ from .model.noisy import NoisyMax, NoisyOr
 __version__: str
 __all__ = [
     "DAG",
+    "BDeu",
+    "Bins",
     "Comparison",
     "DataError",
     "Derivation",
@@ -54,17 +62,21 @@ __all__ = [
     "Explanation",
     "ImpossibleEvidence",
     "Independence",
+    "IndependenceTest",
     "Information",
     "InvalidArgument",
     "InvalidModel",
     "Logistic",
     "Network",
+    "NetworkPrior",
     "Node",
     "NoisyMax",
     "NoisyOr",
+    "OnlineLearner",
     "ParseError",
     "Plan",
     "Posteriors",
+    "Pseudocount",
     "Sensitivity",
     "Separation",
     "SepsetError",
@@ -88,13 +100,16 @@ __all__ = [
     "explain_query",
     "explain_separation",
     "factorisation",
+    "fit",
     "from_joint",
     "implied_independences",
     "impute",
+    "independence_test",
     "intervene",
     "irreducible_separators",
     "is_imap",
     "kl_divergence",
+    "learn",
     "local_markov",
     "log_evidence",
     "marginal_map",
@@ -113,6 +128,7 @@ __all__ = [
     "relevant_nodes",
     "reverse_arc",
     "sample",
+    "score",
     "sensitivity",
     "surprise",
     "top_explanations",

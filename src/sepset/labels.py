@@ -10,6 +10,7 @@ import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
 from functools import cached_property
+from math import nan
 
 from sepset.errors import UnknownName, listing
 
@@ -29,6 +30,19 @@ def is_absent(value: object) -> bool:
         or type(value).__name__ in ("NAType", "NaTType")
         or (hasattr(value, "is_integer") and value != value)
     )
+
+
+def number_of(value: object) -> float:
+    """The number that a value is or spells, or NaN. True and False are labels, not numbers."""
+    if isinstance(value, float):
+        return value
+    text = str(value).strip().lower()  # as text, a float32's 0.1 stays 0.1
+    return float(text) if _NUMBER.fullmatch(text) or text in ("inf", "-inf") else nan
+
+
+def spelled(number: float) -> str:
+    """The shortest text that reads back as this number."""
+    return repr(number).removesuffix(".0")
 
 
 class Labels:

@@ -14,6 +14,7 @@ CHECKED = [
     "inference/test_explanations.py",
     "inference/test_impute_and_surprise.py",
     "inference/test_sampling.py",
+    "learning/test_kernels.py",
 ]
 
 
@@ -26,7 +27,7 @@ def test_the_checks_catch_a_bad_index(checking):
     code = """
 import numpy as np, pytest
 from sepset.compiling import Floats, from_python, in_place
-from sepset.engine.lanes.vectors import LANES, spread, store
+from sepset.compiling.vectors import LANES, spread, store
 
 @in_place
 def write(memory: Floats, scalar: int, vector: int) -> None:

@@ -16,6 +16,7 @@ from sepset.cli import (
     independence,
     info,
     information,
+    learning,
     query,
     sensitivity,
     tables,
@@ -47,6 +48,8 @@ for command in (
     query.intervene,
     tables.surprise,
     tables.sample,
+    learning.learn,
+    learning.fit,
     independence.independent,
     independence.compare,
 ):

@@ -46,21 +46,32 @@ class Batch:
         resources: Resources,
     ) -> None:
         """`sample` stands for the `n_rows` distinct rows to come."""
-        task = task_for(factors, wanted)
-        self._rows = RowRunner(factors, task, resources)
-        shape = None
-        if regime == SHARED_TREE:
-            shape = shape_of(factors, sample.variables, wanted, THOROUGH)
-            _insist(shape, resources)
-        elif regime is None:
-            row_time = _row_time(factors, task, sample, resources)
-            shape = _faster_tree(factors, sample.variables, wanted, row_time, n_rows, resources)
+        self._rows = RowRunner(factors, task_for(factors, wanted), resources)
+        shape = choose_tree(factors, wanted, sample, n_rows, regime, resources)
         self._lanes = LaneRunner(shape, factors, wanted, resources) if shape else None
         self.regime = SHARED_TREE if shape else PER_ROW
 
     def score(self, cases: Cases, scores: Scores, report: Report) -> None:
         (self._lanes or self._rows).score(cases, scores, report)
         self._rows.finish(cases, scores)
+
+
+def choose_tree(
+    factors: Factors,
+    wanted: Wanted,
+    sample: Cases,
+    n_rows: int,
+    regime: str | None,
+    resources: Resources,
+) -> Shape | None:
+    """The one tree for all rows, or None if each row is to have its own plan."""
+    if regime == SHARED_TREE:
+        _insist(shape := shape_of(factors, sample.variables, wanted, THOROUGH), resources)
+        return shape
+    if regime == PER_ROW:
+        return None
+    row_time = _row_time(factors, task_for(factors, wanted), sample, resources)
+    return _faster_tree(factors, sample.variables, wanted, row_time, n_rows, resources)
 
 
 def _row_time(factors: Factors, task: Task, sample: Cases, resources: Resources) -> float:

@@ -99,6 +99,8 @@ class Wanted(NamedTuple):
     factor_slot: Ints  # the joint over a factor's variables, laid out as its table is
     n_slots: int
     best_states: bool = False  # the best explanation instead: slot `v` gets the state of `v`
+    draws: int = 0  # posterior samples instead: slot `draw × variables + v` gets a state of `v`
+    key: int = 0  # their random numbers
 
 
 def wanting(factors: Factors, variables: Sequence[int] = (), joints: Sequence[int] = ()) -> Wanted:
@@ -115,3 +117,8 @@ def wanting(factors: Factors, variables: Sequence[int] = (), joints: Sequence[in
 def wanting_best_states(factors: Factors) -> Wanted:
     n = len(factors.sizes)
     return Wanted(np.arange(n), np.full(len(factors.scopes), NONE), n, best_states=True)
+
+
+def wanting_draws(factors: Factors, draws: int, key: int) -> Wanted:
+    n = len(factors.sizes)
+    return Wanted(np.arange(n), np.full(len(factors.scopes), NONE), draws * n, False, draws, key)

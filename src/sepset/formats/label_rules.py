@@ -66,7 +66,8 @@ class LabelRules:
         changes = [*names.items()]
         states = {}
         for name, node in net.items():
-            new = self._mended(node.states, self.states, f"state of {name!r}", rename)
+            may_rename = rename or node.bins is not None  # such labels are mostly our own
+            new = self._mended(node.states, self.states, f"state of {name!r}", may_rename)
             states[name] = [new.get(state, state) for state in node.states]
             changes += new.items()
         if not changes:

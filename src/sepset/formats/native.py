@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from sepset.errors import InvalidModel, InvalidModelInFile, ParseError, listing
+from sepset.model.bins import Bins
 from sepset.model.logistic import Logistic
 from sepset.model.network import Network
 from sepset.model.node import Node
@@ -20,6 +22,7 @@ _COMPACT: dict[str, Any] = {"noisy_or": NoisyOr, "noisy_max": NoisyMax, "logisti
 _FILE_FIELDS = {"format": str, "version": int, "metadata": dict, "nodes": list}
 _NODE_FIELDS = {
     "name": str, "states": list, "parents": list, "title": str, "position": list, "table": list,
+    "bins": dict,
     **dict.fromkeys(_COMPACT, dict),
 }  # fmt: skip
 
@@ -86,6 +89,9 @@ def _node(fields: Any) -> Node:
             raise
         except (KeyError, TypeError, ValueError) as error:
             raise InvalidModel(f"the fields of {forms[0]!r} are wrong ({error}).") from None
+    if "bins" in fields:
+        _check(fields["bins"], {"edges": list, "representatives": list}, required=["edges"])
+        fields["bins"] = Bins(**fields["bins"])
     return Node(**fields, table=table)
 
 
@@ -106,6 +112,8 @@ def _dumps(value: object) -> str:
 def _fields(node: Node) -> dict[str, Any]:
     fields = {name: value for name, value in node._arguments().items() if value is not None}
     local = fields.pop("table")
+    if node.bins:
+        fields["bins"] = asdict(node.bins)
     if isinstance(local, np.ndarray):
         return fields | {"table": local.tolist()}
     [form] = [form for form, kind in _COMPACT.items() if isinstance(local, kind)]

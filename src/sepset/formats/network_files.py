@@ -4,7 +4,15 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
-from sepset.errors import InvalidArgument, ParseError, SepsetError, TooLarge, in_bytes, listing
+from sepset.errors import (
+    InvalidArgument,
+    ParseError,
+    SepsetError,
+    TooLarge,
+    in_bytes,
+    listing,
+    warn,
+)
 from sepset.files import DAMAGED_GZIP, PathLike, encoding_of, format_suffix, open_bytes, replacing
 from sepset.labels import Labels
 from sepset.model.evidence import Evidence, Given
@@ -28,7 +36,7 @@ def read(path: PathLike) -> Network:
     >>> ss.read("asia.xdsl.gz")
     <Network of 8 variables, 8 arcs and 18 parameters>
     """
-    text = _text_of(path)
+    text = text_of(path)
     network: Network = _format_of(path, ParseError).parse(text, str(path))
     return network
 
@@ -37,7 +45,7 @@ def write(net: Network, path: PathLike, *, rename: bool = False) -> None:
     """Write a network, with every digit needed to read it back. A failure changes no file.
 
     A label that the format cannot hold is refused by name or, with `rename`, changed with a
-    warning. Only .json holds every label, and every compact distribution.
+    warning. Only .json holds every label, bins, and every compact distribution.
 
     >>> import sepset as ss
     >>> ss.write(ss.example("flu"), "flu.json")
@@ -52,6 +60,11 @@ def write(net: Network, path: PathLike, *, rename: bool = False) -> None:
             # Only JSON lets a lone surrogate through, and this is JSON's own way to write one.
             size += file.write(piece.encode(errors="backslashreplace"))
             _check_size(size, path)
+    if format_suffix(path) != ".json" and (binned := [name for name in net if net[name].bins]):
+        warn(
+            f"{path} has no place for the bins of {listing(binned)}. They become plain states, "
+            "which accept no raw numbers. A .json file keeps them."
+        )
 
 
 def example(name: str) -> Network:
@@ -74,7 +87,7 @@ def read_evidence(net: Network, path: PathLike) -> dict[str, str]:
     """
     from sepset.formats.uai import parse_evidence
 
-    findings = parse_evidence(_text_of(path), str(path))
+    findings = parse_evidence(text_of(path), str(path))
     for v, state in findings.items():
         if v >= len(net) or state >= len(net[net.names[v]].states):
             raise ParseError(f"{path}: the network has no variable {v} with a state {state}.")
@@ -96,7 +109,7 @@ def write_evidence(net: Network, given: Given, path: PathLike) -> None:
         file.write(render_evidence({v: hard[n] for v, n in enumerate(net) if n in hard}).encode())
 
 
-def _text_of(path: PathLike) -> str:
+def text_of(path: PathLike) -> str:
     data = bytearray()
     with open_bytes(path) as file:
         try:

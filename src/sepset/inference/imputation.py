@@ -1,6 +1,6 @@
 """Filling each row's gaps with its most probable explanation."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from math import inf
 from typing import Any, NamedTuple
 
@@ -18,7 +18,8 @@ from sepset.model.evidence import Evidence, Likelihood
 from sepset.model.network import Network
 from sepset.progress import ProgressOption
 from sepset.resources import Resources
-from sepset.tables.coding import Chunk, Unknown
+from sepset.tables.cells import Unknown
+from sepset.tables.coding import Chunk
 from sepset.tables.filling import Filler
 from sepset.tables.frames import Frame, check_new_names
 from sepset.tables.grouping import distinct_rows
@@ -44,7 +45,9 @@ def impute(
     """The table with each row's gaps filled by that row's `mpe`.
 
     Observed cells, other columns and column types stay as they are, and an impossible row keeps its
-    gaps. `probability` adds a column, of that name or the one given, with P(the row's filling | its
+    gaps. A binned variable's column of numbers gets the bin's representative.
+
+    `probability` adds a column, of that name or the one given, with P(the row's filling | its
     observed cells). The other options are those of `posteriors`.
 
     >>> import polars as pl, sepset as ss
@@ -69,7 +72,8 @@ def impute(
     def explain(chunk: Chunk) -> _Explained:
         best = maxima.answer(chunk.codes, run.report)
         if for_maxima.wide:
-            _correct_bounds(net, run, chunk.codes, best, likelihood)
+            rows = distinct_rows(chunk.codes)[0] if chunk.codes.size else chunk.codes
+            correct_bounds(net, run.table.variables, rows, best, likelihood, resources, run.n_rows)
         run.count_impossible(best.spread(best.log_evidence))
         best.slots[:, best.log_evidence == -inf] = NONE
         states = best.spread(
@@ -108,23 +112,31 @@ def _joined(whole: Frame, parts: list[_Explained]) -> _Explained:
         return parts[0]
     chunks, states, chances = zip(*parts, strict=True)
     respelled = {name for chunk in chunks for name in chunk.respelled}
-    chunk = Chunk(whole, np.hstack([chunk.codes for chunk in chunks]), respelled)
+    stand_ins = {
+        n: s for n, s in chunks[0].stand_ins.items() if all(n in c.stand_ins for c in chunks)
+    }
+    chunk = Chunk(whole, np.hstack([chunk.codes for chunk in chunks]), respelled, stand_ins)
     return _Explained(chunk, np.hstack(states), np.hstack(chances))
 
 
-def _correct_bounds(
-    net: Network, run: TablePass, codes: Codes, best: Answers, likelihood: Likelihood | None
+def correct_bounds(
+    net: Network,
+    variables: Sequence[str],
+    distinct: Codes,
+    best: Answers,
+    likelihood: Likelihood | None,
+    resources: Resources,
+    rows_before: int = 0,
 ) -> None:
     """A wide noisy node's bound is exact only where it is absent. Other rows are redone."""
     numbering = numbering_of(net, MAX_DENSE, bounded=True)
     inexact = [
         best.slots[numbering.number[name]] != absent_state(net[name]) for name in numbering.wide
     ]
-    distinct, _ = distinct_rows(codes) if codes.size else (codes, None)
     for row in np.flatnonzero(np.any(inexact, axis=0) & (best.log_evidence > -inf)):
-        cells = zip(run.table.variables, distinct[:, row].tolist(), strict=True)
+        cells = zip(variables, distinct[:, row].tolist(), strict=True)
         given = {name: net[name].states[code] for name, code in cells if code != NONE}
-        explainer = Explainer(net, given, likelihood, run.resources)
+        explainer = Explainer(net, given, likelihood, resources)
         try:
             explainer.log_evidence(False)
             best.log_evidence[row], best.slots[:, row] = explainer.best(False)
@@ -132,4 +144,4 @@ def _correct_bounds(
             best.log_evidence[row] = -inf
         except TooLarge as error:
             first = row if best.place is None else np.argmax(best.place == row)
-            raise TooLarge(f"In row {run.n_rows + first + 1}: {error}") from None
+            raise TooLarge(f"In row {rows_before + first + 1}: {error}") from None

@@ -17,13 +17,18 @@ from sepset.model.noisy import Noisy
 
 Factor = tuple[Scope, Floats]
 
+ALWAYS_CHAINS = -1
+
 
 def is_wide(node: Node, max_dense: int) -> bool:
-    """Whether a node is noisy, with a dense table larger than both `max_dense` and its chain."""
+    """Whether a node is noisy, with a dense table larger than both `max_dense` and its chain.
+
+    ALWAYS_CHAINS makes it true of every noisy node.
+    """
     *parents, size = node._shape
     in_chain = size * sum(parents) + size**3 * len(parents) + size
     too_large = prod(node._shape) > max(max_dense, in_chain) or len(parents) > 32
-    return isinstance(node._local, Noisy) and too_large
+    return isinstance(node._local, Noisy) and (too_large or max_dense == ALWAYS_CHAINS)
 
 
 def chain(node: Node, parents: Sequence[int], first: int) -> list[Factor]:

@@ -58,6 +58,10 @@ class Numbering:
     def numbers(self, names: Iterable[str]) -> list[int]:
         return [self.number[name] for name in names]
 
+    def tables_of(self, name: str) -> list[int]:
+        """The factors that hold a node's parameters."""
+        return self.wide.get(name) or [self.number[name]]
+
     def factors_under(self, evidence: Evidence) -> Factors:
         """The network's factors, and one for each soft finding."""
         soft = [((self.number[name],), weights) for name, weights in evidence.soft.items()]

@@ -15,7 +15,7 @@ from sepset.model.evidence import Evidence, Likelihood
 from sepset.model.network import Network
 from sepset.progress import ProgressOption
 from sepset.resources import Resources
-from sepset.tables.coding import Unknown
+from sepset.tables.cells import Unknown
 from sepset.tables.frames import Frame
 from sepset.tables.source import TableLike
 

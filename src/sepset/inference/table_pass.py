@@ -17,7 +17,8 @@ from sepset.inference.numbering import Numbering
 from sepset.model.network import Network
 from sepset.progress import ProgressOption, Report, reporting
 from sepset.resources import Resources, available_memory
-from sepset.tables.coding import Chunk, CodedTable, Unknown
+from sepset.tables.cells import CellReader, Unknown
+from sepset.tables.coding import Chunk, CodedTable
 from sepset.tables.frames import Frame
 from sepset.tables.grouping import distinct_rows
 from sepset.tables.source import TableLike, open_table
@@ -60,7 +61,9 @@ class TablePass:
                 f"For a table, method must be one of {listing(_REGIMES)}, not {method!r}. "
                 "The approximate methods belong to query and marginals."
             )
-        self.table = CodedTable(open_table(cases, net.dag._labels), net, unknown, missing)
+        self.table = CodedTable(
+            open_table(cases, net.dag._labels), net, CellReader(unknown, missing)
+        )
         self.regime, self.resources, self._progress = _REGIMES[method], resources, progress
         self.n_rows, self.n_impossible, self._first_impossible = 0, 0, 0
         self.chunk_rows = 0  # the most in a chunk

@@ -26,7 +26,7 @@ from sepset.model.network import Network
 from sepset.model.node import Node
 from sepset.progress import ProgressOption
 from sepset.resources import Resources
-from sepset.tables.coding import Unknown
+from sepset.tables.cells import Unknown
 from sepset.tables.frames import Frame, check_new_names
 from sepset.tables.source import TableLike
 

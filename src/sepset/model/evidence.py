@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from math import isnan
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from sepset.compiling import Floats
 from sepset.errors import InvalidArgument, listing
-from sepset.labels import is_absent
+from sepset.labels import is_absent, number_of
+from sepset.model.bins import Bins
 from sepset.model.network import Network
 from sepset.model.node import Node
 
@@ -31,12 +33,12 @@ class Evidence:
         """Match names and states. A value of None or NaN in `given` means "not observed"."""
         hard = {
             node.name: state_index(node, value)
-            for node, value in _by_node(net, given, "given")
+            for node, value in by_node(net, given, "given")
             if not is_absent(value)
         }
         soft = {
             node.name: _weights(node, value)
-            for node, value in _by_node(net, likelihood, "likelihood")
+            for node, value in by_node(net, likelihood, "likelihood")
         }
         # Sorted, so that the order in which findings were listed changes no bit of an answer.
         return cls(dict(sorted(hard.items())), dict(sorted(soft.items())))
@@ -48,10 +50,16 @@ class Evidence:
 
 def state_index(node: Node, value: object) -> int:
     """The position of the state that `value` means."""
-    return node._labels.index(value, f"state of {node.name!r}")
+    if node.bins and not isnan(number := number_of(value)):
+        return node.bins.index(number)
+    return node._labels.index(value, state_kind(node.name, node.bins))
 
 
-def _by_node(net: Network, values: Any, option: str) -> Iterator[tuple[Node, Any]]:
+def state_kind(name: str, bins: Bins | None) -> str:
+    return f"{'number, and no ' if bins else ''}state of {name!r}"
+
+
+def by_node(net: Network, values: Any, option: str) -> Iterator[tuple[Node, Any]]:
     if values is None:
         return
     if not hasattr(values, "items"):

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from math import isfinite, prod
+from math import isfinite, isnan, prod
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 
 from sepset.compiling import Floats
 from sepset.errors import InvalidModel, counted
-from sepset.labels import Labels
+from sepset.labels import Labels, number_of
+from sepset.model.bins import Bins
 from sepset.model.compact import Compact
 from sepset.model.rows import (
     RowKey,
@@ -31,7 +32,8 @@ class Node:
     `table` is an array with axes `(*parents, node)`, a mapping from parent states (a tuple for
     several parents) to a row, or a `NoisyOr`, `NoisyMax` or `Logistic`, whose causes stand in for
     `parents` if those are left out. Rows within 0.02 of summing to 1 are normalised; others are
-    refused. States are text labels: other values are turned into text.
+    refused. States are text labels: other values are turned into text. With `bins`, one for each
+    state, a raw number is accepted wherever a state is.
 
     >>> rain = Node("rain", ["yes", "no"], table=[0.2, 0.8])
     >>> wet = Node("wet", ["yes", "no"], ["rain"], table={"yes": [0.9, 0.1], "no": [0.1, 0.9]})
@@ -46,6 +48,7 @@ class Node:
         parents: Iterable[str] = (),
         table: ArrayLike | Mapping[Any, ArrayLike] | Compact[Any] | None = None,
         *,
+        bins: Bins | None = None,
         title: str | None = None,
         position: Sequence[float] | None = None,
     ) -> None:
@@ -54,8 +57,8 @@ class Node:
         self._position = None if position is None else _point(self._name, position)
         if not self._name.strip():
             raise InvalidModel("A node needs a name that is not blank.")
-        self._states = _distinct(self._name, "state", states)
-        self._parents = _distinct(
+        self._states = distinct_labels(self._name, "state", states)
+        self._parents = distinct_labels(
             self._name, "parent", [parents] if isinstance(parents, str) else parents
         )
         if not self._states:
@@ -63,6 +66,7 @@ class Node:
         if table is None:
             raise InvalidModel(f"{self._name!r} needs a table.")
         self._labels = Labels(self._states)
+        self._bins = None if bins is None else _checked_bins(self._name, self._states, bins)
         # Labelled rows and compact forms need their parents' states, which a network supplies.
         self._parent_states: dict[str, tuple[str, ...]] = {}
         self._local: Local
@@ -86,6 +90,11 @@ class Node:
     def parents(self) -> tuple[str, ...]:
         """The names of its parents, in the order of the table's first axes."""
         return self._parents
+
+    @property
+    def bins(self) -> Bins | None:
+        """The ranges of numbers that its states stand for, if they do."""
+        return self._bins
 
     @property
     def title(self) -> str | None:
@@ -194,6 +203,7 @@ class Node:
             "states": self._states,
             "parents": self._parents,
             "table": self.local,
+            "bins": self._bins,
             "title": self._title,
             "position": self._position,
         }
@@ -219,7 +229,7 @@ class Node:
             local = local.shape, local.tobytes()
         elif isinstance(local, dict):
             local = {key: row.tobytes() for key, row in local.items()}
-        return self._name, self._states, self._parents, local
+        return self._name, self._states, self._parents, local, self._bins
 
     def __eq__(self, other: object) -> bool:
         return (
@@ -236,7 +246,7 @@ class Node:
         return f"<Node {self._name!r}: states {self._states}, parents {self._parents}>"
 
 
-def _distinct(name: str, kind: str, values: Iterable[object]) -> tuple[str, ...]:
+def distinct_labels(name: str, kind: str, values: Iterable[object]) -> tuple[str, ...]:
     # A set has no order of its own, and a string would be taken letter by letter.
     if isinstance(values, str | set | frozenset) or not isinstance(values, Iterable):
         raise InvalidModel(f"The {kind}s of {name!r} must be a list, not {values!r}.")
@@ -245,6 +255,17 @@ def _distinct(name: str, kind: str, values: Iterable[object]) -> tuple[str, ...]
         [(repeated, _)] = Counter(labels).most_common(1)
         raise InvalidModel(f"{name!r} lists the {kind} {repeated!r} more than once.")
     return labels
+
+
+def _checked_bins(name: str, states: tuple[str, ...], bins: Bins) -> Bins:
+    if not (isinstance(bins, Bins) and len(bins.representatives) == len(states)):
+        raise InvalidModel(f"{name!r} needs a Bins with one bin for each state, not {bins!r}.")
+    if numbers := [state for state in states if not isnan(number_of(state))]:
+        raise InvalidModel(
+            f"{name!r} has bins, so its state {numbers[0]!r} would be taken for a raw number. "
+            "Use words, or bins.labels."
+        )
+    return bins
 
 
 def _frozen(array: Floats) -> Floats:

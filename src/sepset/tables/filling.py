@@ -26,7 +26,8 @@ class Filler:
                 # Where each cell is spelled as its state is, the column is just its states' labels.
                 only = None if every_row and name not in chunk.respelled else gaps
                 column = table.columns[name]
-                columns[column], change = fill(column, self._net[name].states, states[index], only)
+                labels = chunk.stand_ins.get(name, self._net[name].states)
+                columns[column], change = fill(column, labels, states[index], only)
                 if change and not gaps.all():
                     widened.add((name, change))
 

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sepset.compiling import NONE, Codes, Ints, from_python, in_place
+from sepset.compiling.vectors import LANES
 from sepset.engine.factors import Packed
 from sepset.engine.lanes.liveness import Entries, kill_dead_entries, unroll_all
-from sepset.engine.lanes.vectors import LANES
 from sepset.engine.loops import new_loops
 from sepset.engine.planning.schedule import Schedule
 from sepset.engine.rows.row_plan import RowPlan
@@ -51,8 +51,13 @@ class Size(NamedTuple):
 class Survey:
     """Finds the live entries, which tell a circuit's cost before it is written out."""
 
-    def __init__(self, packed: Packed, tree: RowPlan, indicated: Ints, wanted: Ints) -> None:
-        """`tree` is a plan under no evidence, whose last leaves stand for the indicators."""
+    def __init__(
+        self, packed: Packed, tree: RowPlan, indicated: Ints, wanted: Ints, tallied: bool
+    ) -> None:
+        """`tree` is a plan under no evidence, whose last leaves stand for the indicators.
+
+        If the factors are `tallied`, they are no constants: they come first in memory.
+        """
         plan = self._plan = tree.schedule
         self._sizes, self._indicated = packed.sizes, indicated
         self._factor = tree.factor[: plan.unit - len(indicated)]
@@ -63,10 +68,11 @@ class Survey:
         self._source = np.empty(at[plan.unit], np.int64)
         self._derived, terms = np.zeros(n, np.int64), np.zeros(n, np.int64)
         self._derived[len(self._factor) : plan.unit] = np.isin(indicated, wanted)
+        self._derived[: len(self._factor)] = tallied
         kill_dead_entries.compiled(packed, tree, self._entries, self._source, self._derived, terms)
         self._entries.slot[[at[plan.unit], at[plan.root]]] = 0
         self._count = np.add.reduceat(self._entries.slot == 0, at[:-1], dtype=np.int64)
-        self._constant = (np.arange(n) < len(self._factor)).astype(np.int64)
+        self._constant = (np.arange(n) < len(self._factor) * (not tallied)).astype(np.int64)
         self._constant[plan.unit] = 1
         steps = slice(plan.unit + 1, n)
         passes = 1 + self._derived[plan.left[steps]] + self._derived[plan.right[steps]]

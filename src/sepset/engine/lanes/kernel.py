@@ -4,9 +4,7 @@ from math import frexp, inf, ldexp, log, log2, nan
 from typing import NamedTuple
 
 from sepset.compiling import NONE, Floats, Ints, from_python, in_place, inner
-from sepset.engine.lanes.circuit import Circuit
-from sepset.engine.lanes.passes import run_backward, run_forward
-from sepset.engine.lanes.vectors import (
+from sepset.compiling.vectors import (
     LANES,
     allows,
     either,
@@ -20,6 +18,8 @@ from sepset.engine.lanes.vectors import (
     store,
     times,
 )
+from sepset.engine.lanes.circuit import Circuit
+from sepset.engine.lanes.passes import run_backward, run_forward
 from sepset.engine.scaling import LN_2, MAX_PRODUCT_SPAN, MAX_SPAN
 from sepset.engine.sheets import Cases, Scores
 
@@ -31,6 +31,8 @@ class Binding(NamedTuple):
     sizes: Ints  # by variable
     column: Ints  # NONE if the table has none for it
     slot: Ints  # NONE if it is not wanted
+    draws: int
+    key: int
 
 
 class Scratch(NamedTuple):
@@ -56,17 +58,21 @@ def score_lanes(
             return
         count = LANES if first + LANES <= rows[1] else rows[1] - first
         enter_evidence(circuit, binding, cases, first, count, scratch, 1.0, 0.0)
-        _forward(circuit, binding.constants, scratch)
-        _backward(circuit, binding.constants, scratch)
+        go_forward(circuit, binding.constants, scratch)
+        go_backward(circuit, binding.constants, scratch)
         _read_marginals(circuit, binding, first, count, scratch, scores)
         for lane in range(count):
-            root = scratch.memory[circuit.at[circuit.plan.root] + lane]
-            mantissa, shift = frexp(root)
-            exponent = scratch.exponent[lane] + (shift - 1)
-            finite = root == 0 or scratch.spare[LANES + lane] < inf
-            scores.log_evidence[first + lane] = (
-                log(2 * mantissa) + exponent * LN_2 if finite else nan
-            )
+            scores.log_evidence[first + lane] = log_evidence_in(circuit, scratch, lane)
+
+
+@inner
+def log_evidence_in(circuit: Circuit, scratch: Scratch, lane: int) -> float:
+    """NaN if the lane needs logs, or the second spare vector shows an overflow."""
+    root = scratch.memory[circuit.at[circuit.plan.root] + lane]
+    mantissa, shift = frexp(root)
+    exponent = scratch.exponent[lane] + (shift - 1)
+    finite = root == 0 or scratch.spare[LANES + lane] < inf
+    return float(log(2 * mantissa) + exponent * LN_2) if finite else nan
 
 
 @inner
@@ -105,7 +111,7 @@ def write_lanes(lanes: Floats, count: int, out: Floats) -> None:
 
 
 @inner
-def _forward(circuit: Circuit, constants: Floats, scratch: Scratch) -> None:
+def go_forward(circuit: Circuit, constants: Floats, scratch: Scratch) -> None:
     plan = circuit.plan
     store(scratch.exponent, 0, spread(0.0))
     for step in range(plan.unit + 1, plan.root + 1):
@@ -144,7 +150,7 @@ def _rescale(circuit: Circuit, step: int, scratch: Scratch) -> float:
 
 
 @inner
-def _backward(circuit: Circuit, constants: Floats, scratch: Scratch) -> None:
+def go_backward(circuit: Circuit, constants: Floats, scratch: Scratch) -> None:
     plan, memory, shift = circuit.plan, scratch.memory, circuit.shift
     root = circuit.at[plan.root]
     store(memory, shift + root, over(spread(1.0), load(memory, root)))

@@ -7,10 +7,10 @@ each variable stands clear, those states are the best explanation. A row with a 
 from math import inf, nan
 
 from sepset.compiling import NONE, Ints, from_python, in_place, inner
+from sepset.compiling.vectors import LANES, larger, load, plus, reaches, spread, store, times
 from sepset.engine.lanes.circuit import Circuit
 from sepset.engine.lanes.kernel import Binding, Scratch, enter_evidence, write_lanes
 from sepset.engine.lanes.passes import run_backward, run_forward
-from sepset.engine.lanes.vectors import LANES, larger, load, plus, reaches, spread, store, times
 from sepset.engine.sheets import Cases, Scores
 from sepset.engine.ties import GRID
 

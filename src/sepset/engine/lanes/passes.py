@@ -3,8 +3,8 @@
 from math import inf
 
 from sepset.compiling import NONE, Codes, Floats, Ints, in_place, inner
+from sepset.compiling.vectors import LANES, larger, load, plus, spread, store, times
 from sepset.engine.lanes.circuit import Circuit
-from sepset.engine.lanes.vectors import LANES, larger, load, plus, spread, store, times
 
 
 @in_place

@@ -8,7 +8,16 @@ random numbers are its own, so the same problem always gives the same order.
 from math import exp, log2, sqrt
 from typing import NamedTuple
 
-from sepset.compiling import Floats, Ints, in_place, inner, kernel, new_floats, new_ints
+from sepset.compiling import (
+    Floats,
+    Ints,
+    from_python,
+    in_place,
+    inner,
+    kernel,
+    new_floats,
+    new_ints,
+)
 from sepset.engine.planning.elimination import (
     HOPELESS_BITS,
     N_RULES,
@@ -41,6 +50,7 @@ def search_work(n_members: int, total_entries: float, effort: Effort) -> float:
     )
 
 
+@from_python
 @kernel
 def search(problem: Problem, effort: Effort) -> Elimination:
     jitter = new_floats(len(problem.sizes), 1.0)

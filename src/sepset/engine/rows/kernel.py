@@ -6,6 +6,7 @@ from sepset.compiling import NONE, Floats, Ints, from_python, kernel, new_floats
 from sepset.engine.rows.product import Workspace
 from sepset.engine.rows.propagation import Tape, propagate
 from sepset.engine.rows.row_plan import Task, plan_row
+from sepset.engine.sampling.dice import roll
 from sepset.engine.sheets import Cases, Scores
 
 
@@ -33,7 +34,8 @@ def score_rows(
         if too_long or plan.needed > len(space.memory):
             lacking[row] = inf if too_long else plan.needed
             continue
-        log_evidence = propagate(task, plan, space, tape, out) if plan.needed else -inf
+        key = roll(task.wanted.key, row)
+        log_evidence = propagate(task, plan, space, tape, key, out) if plan.needed else -inf
         scores.log_evidence[row], lacking[row] = log_evidence, 0.0
         for slot in range(len(out)):
             scores.slots[slot * scores.stride + row] = out[slot] if log_evidence > -inf else nan

@@ -16,6 +16,7 @@ from sepset.engine.planning.sets import members_of
 from sepset.engine.rows.product import Tensor, Workspace, multiply
 from sepset.engine.rows.row_plan import RowPlan, Task
 from sepset.engine.rows.traceback import trace_back
+from sepset.engine.sampling.dice import roll
 from sepset.engine.scaling import LN_2, MAX_PRODUCT_SPAN, MAX_SPAN
 
 
@@ -36,13 +37,17 @@ def new_tape(packed: Packed) -> Tape:
 
 
 @in_place
-def propagate(task: Task, row: RowPlan, space: Workspace, tape: Tape, out: Floats) -> float:
+def propagate(
+    task: Task, row: RowPlan, space: Workspace, tape: Tape, key: int, out: Floats
+) -> float:
     """Fill `out` and return ln P(evidence): -inf if it is impossible, NaN if logs are needed."""
     plan = row.schedule
     _load(task, row, space, tape)
     log_evidence = _forward(plan, space, tape)
-    if log_evidence > -inf and space.maxima:
-        trace_back(row, space.memory, tape.at, tape.derived, out)
+    if log_evidence > -inf and (space.maxima or task.wanted.draws):
+        n = len(task.packed.sizes)
+        for first in range(0, len(out), n):
+            trace_back(row, space, tape.at, tape.derived, roll(key, first), out[first : first + n])
     elif log_evidence > -inf and len(out):
         _mark_wanted(task, row, tape.derived)
         _backward(plan, space, tape)

@@ -11,7 +11,7 @@ from sepset.engine.factors import Factors, Wanted
 from sepset.engine.loops import new_loops
 from sepset.engine.planning.search import PER_ROW, THOROUGH
 from sepset.engine.rows.kernel import score_rows
-from sepset.engine.rows.limits import Split, fits, next_split, overhead_bytes
+from sepset.engine.rows.limits import Split, fits, next_split, overhead_bytes, too_much_memory
 from sepset.engine.rows.product import BLOCK, Workspace
 from sepset.engine.rows.propagation import new_tape
 from sepset.engine.rows.row_plan import RowPlan, Task, plan_row
@@ -94,6 +94,9 @@ class RowRunner:
             codes = row_codes(cases, row, len(self._factors.sizes))
             task, plan = best_affordable(self._factors, self._task, codes, resources)
             split = next_split(self._factors, plan, resources)
+            if task.wanted.draws and split[1] != NONE:  # the branches' samples cannot be mixed
+                raise too_much_memory(8 * plan.needed, resources)
+            task = task._replace(wanted=task.wanted._replace(key=task.wanted.key ^ int(row)))
             del plan  # its memory is not in the budget
             scores.log_evidence[row], slots = self._condition(task, codes, split, count_done)
             scores.slots[row :: scores.stride][: len(slots)], lacking[row] = slots, 0

@@ -1,17 +1,22 @@
-"""Reading the best assignment off a forward pass that took maxima."""
+"""Reading an assignment off a forward pass: the best if it took maxima, or else a random one.
 
-from math import inf
+Gumbel noise on the logarithms makes the largest term a sample in proportion to the terms.
+"""
+
+from math import inf, log
 
 from sepset.compiling import NONE, Floats, Ints, in_place, inner
 from sepset.engine.planning.schedule import Schedule
 from sepset.engine.planning.sets import members_of
+from sepset.engine.rows.product import Workspace
 from sepset.engine.rows.row_plan import RowPlan
+from sepset.engine.sampling.dice import SIDES, roll
 
 
 @in_place
-def trace_back(row: RowPlan, memory: Floats, at: Ints, work: Ints, out: Floats) -> None:
+def trace_back(row: RowPlan, space: Workspace, at: Ints, work: Ints, key: int, out: Floats) -> None:
     """Write each variable's state. From the root down, each step settles the axes it removed."""
-    plan = row.schedule
+    plan, memory = row.schedule, space.memory
     n = len(plan.size)
     chosen, removed = work[:n], work[n:]
     for axis in range(n):
@@ -26,8 +31,11 @@ def trace_back(row: RowPlan, memory: Floats, at: Ints, work: Ints, out: Floats) 
         best, best_term = -inf, 0
         for term in range(int(plan.terms[step] / plan.entries[step])):
             _choose(plan.size, removed[:n_removed], term, chosen)
-            score = memory[at[left] + _entry(plan, left, chosen)]
-            score += memory[at[right] + _entry(plan, right, chosen)]
+            a = memory[at[left] + _entry(plan, left, chosen)]
+            b = memory[at[right] + _entry(plan, right, chosen)]
+            score = a + b if space.in_logs else log(a * b)
+            if not space.maxima:
+                score -= log(-log((roll(roll(key, step), term) | 1) / SIDES))
             if score > best:
                 best, best_term = score, term
         _choose(plan.size, removed[:n_removed], best_term, chosen)

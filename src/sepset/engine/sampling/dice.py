@@ -21,6 +21,10 @@ def key_from(seed: int | None) -> int:
     return int(np.random.SeedSequence(seed).generate_state(1, np.uint64).view(np.int64)[0])
 
 
+def generator_from(seed: int | None) -> np.random.Generator:
+    return np.random.default_rng(key_from(seed) % 2**64)
+
+
 @inner
 def roll(key: int, position: int) -> int:
     """A whole number from 0 up to SIDES."""

@@ -44,6 +44,10 @@ class Frame(ABC):
         """
 
     @abstractmethod
+    def categories(self, columns: Sequence[int]) -> list[Sequence[object] | None]:
+        """For each column, the values that its type lists, in order, if it does."""
+
+    @abstractmethod
     def filler(self) -> Fill:
         """A thread-safe function of a column, labels, each row's label, and the rows to write in
         (None: all). It gives the new column, and in words any change of type that it needed.

@@ -37,6 +37,14 @@ class ArrowFrame(Frame):
     def encoder(self, columns: Sequence[int]) -> Callable[[int], Encoded]:
         return lambda column: encode_arrow(self.native.column(column))
 
+    def categories(self, columns: Sequence[int]) -> list[Sequence[object] | None]:
+        return [
+            chunks.unify_dictionaries().chunk(0).dictionary.to_pylist()
+            if pa.types.is_dictionary(chunks.type)
+            else None
+            for chunks in map(self.native.column, columns)
+        ]
+
     def filler(self) -> Fill:
         return lambda column, *how: fill_arrow(self.native.column(column), *how)
 

@@ -56,6 +56,10 @@ class PandasFrame(Frame):
         arrays = self._arrays
         return lambda column: _encode(arrays[column])
 
+    def categories(self, columns: Sequence[int]) -> list[Sequence[object] | None]:
+        arrays = map(self._arrays.__getitem__, columns)
+        return [_encode(a)[0] if isinstance(a, pd.Categorical) else None for a in arrays]
+
     def filler(self) -> Fill:
         arrays = self._arrays
         return lambda column, *how: _fill(arrays[column], *how)

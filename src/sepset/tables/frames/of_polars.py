@@ -51,12 +51,17 @@ class PolarsFrame(Frame):
         def encode(column: int) -> Encoded:
             series, hashes = pairs[column]
             first, places = group(np.require(hashes.to_numpy(), requirements="W"))
-            values = [series.item(row) for row in first.tolist()]
+            is_short = len(first) < 100  # then a gather would cost more than it saves
+            values = [*map(series.item, first.tolist())] if is_short else series[first].to_list()
             if series.dtype == pl.Float32:  # as text, 0.1 stays 0.1
                 return list(np.array(values, np.float32)), places
             return values, places
 
         return encode
+
+    def categories(self, columns: Sequence[int]) -> list[Sequence[object] | None]:
+        types = map(self.native.dtypes.__getitem__, columns)
+        return [each.categories.to_list() if isinstance(each, pl.Enum) else None for each in types]
 
     def filler(self) -> Fill:
         columns = self.native.get_columns()

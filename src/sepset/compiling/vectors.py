@@ -9,6 +9,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 from sepset.compiling.spans import Span, address
@@ -62,9 +63,7 @@ def spread(typing: Any, number: Any) -> Any:
     """The same number in every lane."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        first = builder.insert_element(_ZERO, args[0], ir.IntType(32)(0))
-        everywhere = ir.Constant(ir.VectorType(ir.IntType(32), LANES), None)
-        return builder.shuffle_vector(first, first, everywhere)
+        return _everywhere(builder, _LLVM_VECTOR, args[0])
 
     return _VECTOR(types.float64), emit
 
@@ -77,6 +76,31 @@ def either(typing: Any, guard: Any, yes: Any, no: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", args[0], _ZERO), *args[1:])
 
     return _VECTOR(_VECTOR, _VECTOR, _VECTOR), emit
+
+
+@intrinsic
+def shared_ones(typing: Any, words: Any, at: Any, mask: Any) -> Any:
+    """How many set bits each of `words[at : at + LANES]` shares with `mask`."""
+    integers = ir.VectorType(ir.IntType(64), LANES)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        first = address(context, builder, args[0], args[1], LANES)
+        loaded = builder.load(builder.bitcast(first, integers.as_pointer()), align=8)
+        shared = builder.and_(loaded, _everywhere(builder, integers, args[2]))
+        kind, name = ir.FunctionType(integers, [integers]), f"llvm.ctpop.v{LANES}i64"
+        ones = builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [shared])
+        # AVX2 cannot convert 64-bit integers, so each count becomes the low bits of the double 2⁵².
+        offset = ir.Constant(_LLVM_VECTOR, [2.0**52] * LANES)
+        raised = builder.or_(ones, builder.bitcast(offset, integers))
+        return builder.fsub(builder.bitcast(raised, _LLVM_VECTOR), offset)
+
+    return _VECTOR(Span(types.int64), types.int64, types.int64), emit
+
+
+def _everywhere(builder: Any, kind: Any, value: Any) -> Any:
+    first = builder.insert_element(ir.Constant(kind, None), value, ir.IntType(32)(0))
+    places = ir.Constant(ir.VectorType(ir.IntType(32), LANES), None)
+    return builder.shuffle_vector(first, first, places)
 
 
 def _lane_by_lane(operation: Callable[[Any, Any, Any], Any]) -> Any:

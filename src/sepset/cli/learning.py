@@ -1,0 +1,192 @@
+"""`sepset learn` and `sepset fit`."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+import sepset as ss
+from sepset.cli import options, training
+from sepset.cli.display import print_json, print_table, printable
+
+Output = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", metavar="NET", help="Where to save it; .json keeps everything."),
+]
+Arcs = Annotated[list[str] | None, typer.Option(metavar="'A->B'", help="An arc. Repeatable.")]
+
+_SHOWN_ARCS = 60
+
+
+def learn(
+    data: training.Data,
+    output: Output = None,
+    method: Annotated[
+        Literal["annealing", "hill-climbing", "chow-liu", "pc", "exact"], typer.Option()
+    ] = "annealing",
+    score: Annotated[
+        str, typer.Option(metavar="NAME", help="bic, aic, bdeu, bdeu:ROWS, k2 or log-likelihood.")
+    ] = "bic",
+    prior: training.Prior = "bdeu:1",
+    required: Arcs = None,
+    forbidden: Arcs = None,
+    tiers: Annotated[
+        list[str] | None,
+        typer.Option("--tier", metavar="A,B,...", help="Repeat it, from causes to effects."),
+    ] = None,
+    max_parents: Annotated[int | None, typer.Option(min=0, metavar="N")] = None,
+    max_entries: Annotated[
+        float, typer.Option(metavar="N", help="The most table entries in the result's plan.")
+    ] = 1e8,
+    steps: Annotated[int | None, typer.Option(min=1, metavar="N", help="Of annealing.")] = None,
+    time_limit: Annotated[float | None, typer.Option(metavar="SECONDS")] = None,
+    test: Annotated[Literal["g2", "chi2"], typer.Option(help="For pc.")] = "g2",
+    alpha: Annotated[float, typer.Option(metavar="P", help="For pc.")] = 0.05,
+    bootstrap: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Judge each arc by so many resamples.")
+    ] = 0,
+    weights: training.Weights = None,
+    ignore: training.Ignore = None,
+    states: training.States = None,
+    bins: training.Bins = None,
+    missing: options.Missing = None,
+    unknown: options.Unknown = "error",
+    seed: training.Seed = 0,
+    threads: options.Threads = None,
+    max_memory: options.MaxMemory = None,
+    max_work: options.MaxWork = None,
+    as_json: options.Json = False,
+) -> None:
+    """Learn a network, graph and tables, from a table as it is."""
+    training.check_output(output)
+    net = ss.learn(
+        data,
+        method=method,
+        score=ss.BDeu(training.number(score[5:], "--score")) if score[:5] == "bdeu:" else score,
+        prior=training.prior(prior),
+        required=training.arcs(required),
+        forbidden=training.arcs(forbidden),
+        tiers=[tier.split(",") for tier in tiers or ()],
+        max_parents=max_parents,
+        max_entries=max_entries,
+        steps=steps,
+        time_limit=time_limit,
+        test=test,
+        alpha=alpha,
+        bootstrap=bootstrap,
+        ignore=ignore or (),
+        **training.reading(weights, states, bins, missing, unknown),
+        seed=seed,
+        threads=threads,
+        max_memory=max_memory,
+        max_work=max_work,
+        progress=True,
+    )
+    _deliver(net, output, as_json, _show_learning)
+
+
+def fit(
+    net: options.Net,
+    data: training.Data,
+    output: Output = None,
+    prior: training.Prior = "bdeu:1",
+    method: Annotated[Literal["em", "hard-em"], typer.Option()] = "em",
+    fixed: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A table to keep. Repeatable.")
+    ] = None,
+    restarts: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="[default: 4 if a variable is hidden]")
+    ] = None,
+    tolerance: Annotated[float, typer.Option(metavar="X", help="The least gain a row.")] = 1e-7,
+    max_iterations: Annotated[int, typer.Option(min=1, metavar="N")] = 1000,
+    weights: training.Weights = None,
+    missing: options.Missing = None,
+    unknown: options.Unknown = "error",
+    seed: training.Seed = 0,
+    threads: options.Threads = None,
+    max_memory: options.MaxMemory = None,
+    max_work: options.MaxWork = None,
+    as_json: options.Json = False,
+) -> None:
+    """Learn the tables of NET's graph from a table, gaps and hidden variables included."""
+    training.check_output(output)
+    network = options.load(net)
+    fitted = ss.fit(
+        network,
+        data,
+        training.prior(prior, network),
+        method,
+        fixed=fixed or (),
+        restarts=restarts,
+        tolerance=tolerance,
+        max_iterations=max_iterations,
+        **training.reading(weights, None, None, missing, unknown),
+        seed=seed,
+        threads=threads,
+        max_memory=max_memory,
+        max_work=max_work,
+        progress=True,
+    )
+    _deliver(fitted, output, as_json, _show_fitting)
+
+
+def _deliver(
+    net: ss.Network, output: Path | None, as_json: bool, show: Callable[[ss.Network], None]
+) -> None:
+    if output:
+        ss.write(net, output)
+    if as_json:
+        records = {key: net.metadata[key] for key in ("learning", "fitting") if key in net.metadata}
+        print_json({"output": output and str(output), "arcs": net.dag.arcs, **records})
+        return
+    show(net)
+    print(printable(f"\nSaved in {output}.") if output else "\nUse -o NET.json to keep it.")
+
+
+def _show_learning(net: ss.Network) -> None:
+    record = net.metadata["learning"]
+    binned = [name for name, node in net.items() if node.bins]
+    print_table(
+        [
+            ("rows", f"{record['rows']:,}"),
+            ("variables", f"{len(net):,}" + f", with bins for {', '.join(binned)}" * bool(binned)),
+            *([("left out", ", ".join(record["left_out"]))] if record["left_out"] else []),
+            ("arcs", f"{len(net.dag.arcs):,}, with {net.n_parameters:,} parameters"),
+            (record["score"], f"{record['score_value']:,.1f}"),
+            ("method", f"{record['method']}, until {record['stopped']}"),
+        ]
+    )
+    if "bootstrap" in record:
+        _show_arcs(["arc", "confidence", "this way"], [
+            (f"{arc['parent']} -> {arc['child']}" + " (not in the graph)" * (not arc["in_graph"]),
+             f"{arc['confidence']:.2f}", f"{arc['direction']:.2f}")
+            for arc in record["bootstrap"] if arc["in_graph"] or arc["confidence"] >= 0.5
+        ])  # fmt: skip
+    else:
+        families = [(name, ", ".join(node.parents)) for name, node in net.items() if node.parents]
+        _show_arcs(["variable", "parents"], families)
+
+
+def _show_arcs(heading: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    if rows:
+        print()
+        print_table([heading, *rows[:_SHOWN_ARCS]], right={1, 2} if len(heading) > 2 else ())
+    if len(rows) > _SHOWN_ARCS:
+        print(f"and {len(rows) - _SHOWN_ARCS:,} more, which --json lists")
+
+
+def _show_fitting(net: ss.Network) -> None:
+    record = net.metadata["fitting"]
+    outcome = "converged" if record["converged"] else "not converged"
+    method = f"{record['method']}, {outcome} after {record['iterations']:,} iterations"
+    print_table(
+        [
+            ("rows", f"{record['rows']:,}"),
+            *([("hidden", ", ".join(record["hidden"]))] if record["hidden"] else []),
+            ("method", method if record["iterations"] else "counting, since there are no gaps"),
+            ("prior", record["prior"]),
+            ("log-likelihood", f"{record['log_likelihood']:,.1f}"),
+            ("table rows with no data", f"{record['unseen_combinations']:,}"),
+        ]
+    )

@@ -1,0 +1,112 @@
+"""Options of the commands that learn from a table, and how their text is read."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any
+
+import typer
+
+import sepset as ss
+
+Data = Annotated[
+    Path, typer.Argument(metavar="DATA", help="A table to learn from, or - for standard input.")
+]
+Prior = Annotated[
+    str,
+    typer.Option(metavar="KIND", help="bdeu:ROWS, pseudocount:N, none, or in fit, network:ROWS."),
+]
+Weights = Annotated[str | None, typer.Option(metavar="COLUMN", help="Holds each row's weight.")]
+Ignore = Annotated[
+    list[str] | None, typer.Option(metavar="COLUMN", help="A column to leave out. Repeatable.")
+]
+States = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME=A,B,...", help="A column's states, in order. Repeatable."),
+]
+Bins = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="[NAME=]HOW",
+        help="A number of bins, edges with commas (18,65 or 18,), or none. [default: 5]",
+    ),
+]
+Seed = Annotated[int, typer.Option(min=0, metavar="N")]
+
+
+def reading(
+    weights: str | None,
+    states: Sequence[str] | None,
+    bins: Sequence[str] | None,
+    missing: Sequence[str] | None,
+    unknown: str,
+) -> dict[str, Any]:
+    """The keyword arguments that say how a table is read."""
+    found: dict[str, Any] = {"weights": weights, "missing": missing or (), "unknown": unknown}
+    if states:
+        found["states"] = {name: text.split(",") for name, text in map(_pair, states)}
+    if bins and len(bins) == 1 and "=" not in bins[0]:
+        found["bins"] = _binning(bins[0])
+    elif bins:
+        found["bins"] = {name: _binning(text) for name, text in map(_pair, bins)}
+    return found
+
+
+def _pair(text: str) -> tuple[str, str]:
+    name, sign, value = text.partition("=")
+    if not sign:
+        raise ss.InvalidArgument(f"Write {text!r} as NAME=VALUE.")
+    return name, value
+
+
+def _binning(text: str) -> int | list[float] | None:
+    if text.lower() == "none":
+        return None
+    return int(text) if text.isdecimal() else [number(e, "--bins") for e in text.split(",") if e]
+
+
+def number(text: str, option: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise ss.InvalidArgument(f"In {option}, {text!r} is no number.") from None
+
+
+def prior(
+    text: str, net: ss.Network | None = None
+) -> "ss.BDeu | ss.Pseudocount | ss.NetworkPrior | None":
+    kind, _, amount = text.lower().partition(":")
+    if kind == "network" and net is not None:
+        return ss.NetworkPrior(net, number(amount, "--prior network:ROWS"))
+    if kind in ("bdeu", "pseudocount"):
+        return (ss.BDeu if kind == "bdeu" else ss.Pseudocount)(number(amount or "1", "--prior"))
+    if text.lower() != "none":
+        raise ss.InvalidArgument(
+            f"--prior is bdeu:ROWS, pseudocount:N, none or, in fit, network:ROWS, not {text!r}."
+        )
+    return None
+
+
+def arcs(texts: Sequence[str] | None) -> list[tuple[str, str]]:
+    found = []
+    for text in texts or ():
+        parent, arrow, child = text.partition("->")
+        if not arrow:
+            raise ss.InvalidArgument(f"Write the arc {text!r} as 'PARENT->CHILD', in quotes.")
+        found.append((parent.strip(), child.strip()))
+    return found
+
+
+def check_output(output: Path | None) -> None:
+    """Before the work, so that none is lost to a mistyped name."""
+    if output is None:
+        return
+    if not output.parent.is_dir():
+        raise ss.InvalidArgument(f"There is no folder {output.parent} to save {output.name} in.")
+    with TemporaryDirectory() as folder:
+        try:
+            ss.write(ss.example("flu"), Path(folder, output.name))
+        except ss.InvalidArgument as error:
+            raise ss.InvalidArgument(
+                str(error).replace(str(Path(folder, output.name)), str(output))
+            ) from None

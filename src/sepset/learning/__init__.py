@@ -1,0 +1,1 @@
+"""Networks from data: counting, parameters, and the search for a graph."""

@@ -1,0 +1,54 @@
+"""Hill climbing: add, remove or reverse the one arc that gains most, while any gains."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sepset.learning.graphs.budget import OUT_OF_TIME, Budget, Found
+from sepset.learning.graphs.constraints import Parents, topological_order
+from sepset.learning.graphs.scorer import Scorer, families_of, with_parent, without
+
+
+def climb(scorer: Scorer, start: Parents, budget: Budget) -> Found:
+    families, n = families_of(start), scorer.n
+    adding, removing = np.empty((n, n)), [dict[int, float]() for _ in range(n)]  # [child][parent]
+    leads_to, changed = _closure(start), list(range(n))
+    while not budget.is_spent:
+        own, extended = scorer.extensions([families[child] for child in changed])
+        adding[changed] = extended - own[:, None]
+        smaller = [scorer.smaller(families[child]) for child in changed]
+        scores = iter(scorer.scores([family for each in smaller for family in each.values()]))
+        for child, score, each in zip(changed, own.tolist(), smaller, strict=True):
+            removing[child] = {parent: next(scores) - score for parent in each}
+
+        child, parent = divmod(int(np.where(leads_to, -np.inf, adding).argmax()), n)
+        best, move = -np.inf if leads_to[child, parent] else adding[child, parent], "add"
+        for head, gains in enumerate(removing):
+            for tail, gain in gains.items():
+                if gain > best:
+                    best, move, child, parent = gain, "remove", head, tail
+                if gain + adding[tail, head] > best and not any(
+                    leads_to[tail, other] for other in families[head][:-1] if other != tail
+                ):
+                    best, move, child, parent = gain + adding[tail, head], "reverse", head, tail
+        if best <= scorer.least_gain:
+            return Found([family[:-1] for family in families], "no change of one arc gains")
+
+        changed = [child, parent] if move == "reverse" else [child]
+        if move == "add":
+            families[child] = with_parent(families[child], parent)
+            leads_to[leads_to[:, parent]] |= leads_to[child]
+        else:
+            families[child] = without(families[child], parent)
+            if move == "reverse":
+                families[parent] = with_parent(families[parent], child)
+            leads_to = _closure([family[:-1] for family in families])
+    return Found([family[:-1] for family in families], OUT_OF_TIME)
+
+
+def _closure(graph: Parents) -> NDArray[np.bool_]:
+    """[v, w]: whether v is w or an ancestor of it."""
+    above = np.eye(len(graph), dtype=bool)
+    for child in topological_order(graph):
+        for parent in graph[child]:
+            above[child] |= above[parent]
+    return above.T.copy()

@@ -1,0 +1,88 @@
+"""What the user knows of the graph beforehand."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sepset.errors import InvalidArgument, InvalidModel, counted
+from sepset.graph.dag import DAG, Arc, Names, as_arc, each_of
+from sepset.labels import Labels
+from sepset.learning.checks import whole
+from sepset.model.rows import check_table_size
+from sepset.tables.training import Training
+
+Parents = list[tuple[int, ...]]  # a graph: each variable's parents, in rising order
+
+MAX_TABLE_ENTRIES = 2**16  # no search grows a table beyond this
+
+
+@dataclass(frozen=True)
+class Constraints:
+    required: Parents
+    allowed: NDArray[np.bool_]  # [child, parent]
+    max_parents: int
+
+    @classmethod
+    def checked(
+        cls,
+        data: Training,
+        required: Iterable[Arc],
+        forbidden: Iterable[Arc],
+        tiers: Iterable[Names],
+        max_parents: int | None,
+    ) -> "Constraints":
+        names, sizes = data.names, data.sizes
+        labels = Labels(names)
+
+        def number(name: object) -> int:
+            if name in data.left_out:
+                raise InvalidArgument(f"{name!r} was left out ({data.left_out[str(name)]}).")
+            return labels.index(name, "variable")
+
+        most = len(names) if max_parents is None else whole("max_parents", max_parents, 0)
+        tier = np.full(len(names), np.nan)
+        for place, members in enumerate(_listed("tiers", tiers)):
+            for v in map(number, each_of(members)):
+                if not np.isnan(tier[v]):
+                    raise InvalidArgument(f"tiers names {names[v]!r} twice.")
+                tier[v] = place
+        banned = {(number(v), number(w)) for v, w in map(as_arc, _listed("forbidden", forbidden))}
+        arcs = {(number(v), number(w)) for v, w in map(as_arc, _listed("required", required))}
+        for v, w in sorted(arcs):
+            if (v, w) in banned or tier[v] > tier[w]:
+                fault = "is forbidden too" if (v, w) in banned else "runs against the tiers"
+                raise InvalidArgument(f"The required arc {names[v]} -> {names[w]} {fault}.")
+        try:
+            dag = DAG([(names[v], names[w]) for v, w in sorted(arcs)], names)
+        except InvalidModel as error:
+            raise InvalidArgument(f"The required arcs cannot all hold. {error}") from None
+        parents = [tuple(sorted(map(number, dag.parents(name)))) for name in names]
+        for child, own in enumerate(parents):
+            check_table_size(names[child], sizes[[*own, child]].tolist())
+            if len(own) > most:
+                raise InvalidArgument(
+                    f"{names[child]!r} is required to have {counted(len(own), 'parent')}, "
+                    f"and max_parents is {most}."
+                )
+        allowed = np.outer(sizes > 1, sizes > 1) & ~np.less.outer(tier, tier)
+        np.fill_diagonal(allowed, False)
+        for v, w in banned:
+            allowed[w, v] = False
+        for v, w in arcs:
+            allowed[w, v], allowed[v, w] = True, False
+        return cls(parents, allowed, most)
+
+
+def _listed(option: str, value: object) -> Sequence[object]:
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        raise InvalidArgument(f"{option} must be a list, not {value!r}.")
+    return list(value)
+
+
+def topological_order(graph: Parents) -> list[int]:
+    dag = DAG(
+        ((str(v), str(w)) for w, own in enumerate(graph) for v in own), map(str, range(len(graph)))
+    )
+    return [*map(int, dag.topological_order)]

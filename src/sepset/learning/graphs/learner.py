@@ -1,0 +1,107 @@
+"""A whole network, graph and tables, from a table of cases."""
+
+from collections.abc import Iterable
+from math import inf
+
+from sepset.engine.sampling.dice import generator_from
+from sepset.errors import counted, warn
+from sepset.graph.dag import Arc, Names
+from sepset.learning.checks import one_of, positive, whole
+from sepset.learning.counting.rules import Score, score_name
+from sepset.learning.graphs.bootstrap import arc_confidences
+from sepset.learning.graphs.budget import Budget
+from sepset.learning.graphs.constraints import Constraints
+from sepset.learning.graphs.searching import METHODS, Search
+from sepset.learning.graphs.tractability import MAX_ENTRIES
+from sepset.learning.parameters.fitting import fitting_record
+from sepset.learning.priors import DEFAULT_PRIOR, Prior, checked_prior
+from sepset.learning.scoring import TESTS, score_of
+from sepset.model.network import Network
+from sepset.progress import ProgressOption, reporting_share
+from sepset.resources import Resources
+from sepset.tables.cells import CellReader, Missing, Unknown
+from sepset.tables.source import TableLike
+from sepset.tables.training import BinsOption, Reading, StatesOption, Weights
+from sepset.tables.variables import DEFAULT_BINS
+
+
+def learn(
+    data: TableLike,
+    *,
+    method: str = "annealing",
+    score: Score = "bic",
+    prior: Prior = DEFAULT_PRIOR,
+    required: Iterable[Arc] = (),
+    forbidden: Iterable[Arc] = (),
+    tiers: Iterable[Names] = (),
+    max_parents: int | None = None,
+    max_entries: float | None = MAX_ENTRIES,
+    steps: int | None = None,
+    time_limit: float | None = None,
+    test: str = "g2",
+    alpha: float = 0.05,
+    bootstrap: int = 0,
+    weights: Weights = None,
+    ignore: Names = (),
+    states: StatesOption = None,
+    bins: BinsOption = DEFAULT_BINS,
+    unknown: Unknown = "error",
+    missing: Missing = (),
+    seed: int | None = 0,
+    threads: int | None = None,
+    max_memory: int | None = None,
+    max_work: float | None = None,
+    progress: ProgressOption = False,
+) -> Network:
+    """A network learned from a raw table: its graph, and its tables under `prior`.
+
+    Every row counts, gaps and all. Columns of many numbers are cut into `bins`, and ID-like ones
+    are left out with a warning. `method` is "annealing", "hill-climbing", "chow-liu", "exact", or
+    "pc" with its `test` and `alpha`. `score` is "bic", "aic", "bdeu", "k2", "log-likelihood" or a
+    `BDeu`.
+
+    `required` and `forbidden` list arcs, and no arc leads from one of the `tiers` to an earlier
+    one. `max_entries` keeps the graph's `plan` affordable. `steps` is the annealing's effort, and
+    `time_limit`, in seconds, makes a search return its best so far. `bootstrap` is a number of
+    resamples from which to judge each arc. `metadata["learning"]` records how it went.
+
+    >>> import sepset as ss
+    >>> flu = ss.example("flu")
+    >>> ss.compare(learn(ss.sample(flu, 5000, seed=1)), flu).shd
+    0
+    """
+    resources, rng = Resources(threads, max_memory, max_work), generator_from(seed)
+    record = {"method": one_of("method", method, METHODS), "score": score_name(score)}
+    prior, bootstrap = checked_prior(prior), whole("bootstrap", bootstrap, 0)
+    effort = (
+        None if steps is None else whole("steps", steps, 1),
+        one_of("test", test, TESTS),
+        positive("alpha", alpha, below=1),
+        inf if max_entries is None else positive("max_entries", max_entries),
+        inf if time_limit is None else positive("time_limit", time_limit),
+    )
+    reading = Reading(CellReader(unknown, missing), weights, states, bins, resources.n_threads)
+    table = reading.every_column(data, ignore)
+    constraints = Constraints.checked(table, required, forbidden, tiers, max_parents)
+    search = Search(method, score, constraints, *effort, resources)
+    with reporting_share(progress, "Learning") as report:
+        budget = Budget(report=report)
+        found = search.run(table, rng, budget.part(0, 1 + bootstrap))
+        arcs = bootstrap and arc_confidences(search, table, found.graph, bootstrap, rng, budget)
+        em, run = search.fitted(table, found.graph, prior)
+    if found.arcs_lost:
+        warn(
+            f"Left out {counted(found.arcs_lost, 'weak arc')}, so that exact inference stays "
+            "affordable. Raise max_entries to keep them."
+        )
+    learning = record | {
+        "score_value": score_of(em, run, score),
+        "rows": table.codes.shape[1],
+        "stopped": found.stopped,
+        "structural_em_rounds": found.rounds,
+        "arcs_lost": found.arcs_lost,
+        "left_out": dict(table.left_out),
+        **({"bootstrap": arcs} if bootstrap else {}),
+    }
+    metadata = {"learning": learning, "fitting": fitting_record(em, run, prior)}
+    return em.estimator.network(run.estimate, metadata)

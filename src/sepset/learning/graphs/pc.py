@@ -1,0 +1,108 @@
+"""PC-stable (Colombo and Maathuis, 2014): remove the edges that a test finds idle, then orient.
+
+A level's tests all use the neighbours from before that level, and a pair keeps the separating set
+with the highest p-value, so the skeleton and colliders do not depend on the order of the variables.
+"""
+
+from collections.abc import Iterator
+from itertools import combinations, islice
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import chdtrc
+
+from sepset.graph.dag import reached
+from sepset.graph.orienting import PartlyDirected
+from sepset.learning.counting.counter import Counter, Family
+from sepset.learning.graphs.budget import OUT_OF_TIME, Budget, Found
+from sepset.learning.graphs.constraints import MAX_TABLE_ENTRIES, Constraints, Parents
+
+_BATCH = 1024
+
+Separators = dict[tuple[int, int], tuple[float, Family]]  # by rising pair: a p-value, and the set
+
+
+def pc_stable(
+    counter: Counter, constraints: Constraints, test: str, alpha: float, budget: Budget
+) -> Found:
+    adjacent, sizes = constraints.allowed | constraints.allowed.T, np.array(counter.sizes)
+    separators: Separators = {}
+    weakness = np.zeros(adjacent.shape)  # the highest p-value that an edge has survived
+    for level in range(len(sizes)):
+        families, before = _tests_of_level(counter, adjacent.copy(), level), adjacent.copy()
+        while not budget.is_spent and (batch := list(islice(families, _BATCH))):
+            statistics = counter.statistics(batch, pearson=test == "chi2")
+            for family, row in zip(batch, statistics, strict=True):
+                v, others = family[-1], np.setdiff1d(before[family[-1]].nonzero(), family, True)
+                freedom = counter.entries(family[:-1]) * (sizes[v] - 1) * (sizes[others] - 1)
+                p_values = chdtrc(freedom, row[others])
+                weakness[v, others] = np.maximum(weakness[v, others], p_values)
+                for w, p in zip(others.tolist(), p_values.tolist(), strict=True):
+                    pair = min(v, w), max(v, w)
+                    is_required = v in constraints.required[w] or w in constraints.required[v]
+                    if p > separators.get(pair, (alpha,))[0] and not is_required:
+                        separators[pair], adjacent[v, w], adjacent[w, v] = (p, family[:-1]), 0, 0
+        if budget.is_spent or adjacent.sum(axis=1).max() <= level + 1:
+            break
+    graph = _oriented(adjacent, separators, constraints)
+    graph = _trimmed(graph, np.maximum(weakness, weakness.T), counter, constraints)
+    return Found(graph, OUT_OF_TIME if budget.is_spent else "no test was left to make")
+
+
+def _tests_of_level(counter: Counter, adjacent: NDArray[np.bool_], level: int) -> Iterator[Family]:
+    for v, row in enumerate(adjacent):
+        neighbours = np.flatnonzero(row).tolist()
+        for given in combinations(neighbours, level) if len(neighbours) > level else ():
+            if counter.entries((*given, v)) <= MAX_TABLE_ENTRIES:
+                yield (*given, v)
+
+
+def _oriented(
+    adjacent: NDArray[np.bool_], separators: Separators, constraints: Constraints
+) -> Parents:
+    """Knowledge first, then the surest colliders. A direction that would make a cycle gives way."""
+    n = len(adjacent)
+    names = [f"{v:0{len(str(n))}}" for v in range(n)]
+    edges = [(names[v], names[w]) for v, w in np.argwhere(np.triu(adjacent))]
+    required = [(names[v], names[w]) for w, own in enumerate(constraints.required) for v in own]
+    graph = PartlyDirected(names, required, edges)
+
+    def makes_no_cycle(tail: str, head: str) -> bool:
+        return tail not in reached(graph.children, [head])
+
+    for head, tail in np.argwhere(adjacent & ~constraints.allowed.T):
+        graph.undirected[names[head]].discard(names[tail])
+        graph.undirected[names[tail]].discard(names[head])
+        if makes_no_cycle(names[tail], names[head]):
+            graph.orient(names[tail], names[head])
+    for (v, w), (_, given) in sorted(separators.items(), key=lambda item: -item[1][0]):
+        for middle in (
+            names[m] for m in np.flatnonzero(adjacent[v] & adjacent[w]) if m not in given
+        ):
+            tails = names[v], names[w]
+            if all(graph.adjacent(t, middle) and makes_no_cycle(t, middle) for t in tails):
+                for tail in tails:
+                    graph.orient(tail, middle)
+    graph.apply_meek_rules(makes_no_cycle)
+    arcs = graph.take_apart()
+    while graph.parents:  # tests can disagree with every DAG, and then a new collider is the price
+        sink = min(v for v, children in graph.children.items() if not children)
+        arcs += [(other, sink) for other in graph.remove(sink)] + graph.take_apart()
+    parents: list[list[int]] = [[] for _ in names]
+    for tail, head in sorted(arcs):
+        parents[int(head)].append(int(tail))
+    return [*map(tuple, parents)]
+
+
+def _trimmed(
+    graph: Parents, weakness: np.ndarray, counter: Counter, constraints: Constraints
+) -> Parents:
+    """Within the limits on parents and tables, by leaving out the least certain arcs."""
+    trimmed, most = [], constraints.max_parents
+    for child, own in enumerate(graph):
+        kept = list(constraints.required[child])
+        for v in sorted(set(own) - set(kept), key=lambda v: (weakness[child, v], v)):
+            if len(kept) < most and counter.entries([*kept, v, child]) <= MAX_TABLE_ENTRIES:
+                kept.append(v)
+        trimmed.append(tuple(sorted(kept)))
+    return trimmed

@@ -1,0 +1,76 @@
+"""Keeping a graph cheap enough for exact inference, by removing the arcs that gain least."""
+
+from dataclasses import dataclass
+from math import inf, prod
+
+import numpy as np
+
+from sepset.compiling import NONE, Ints
+from sepset.engine.planning.elimination import Elimination, Problem
+from sepset.engine.planning.search import Effort, search
+from sepset.engine.planning.sets import members_of, pack
+from sepset.learning.graphs.constraints import Parents
+from sepset.learning.graphs.scorer import Scorer, families_of, with_parent, without
+from sepset.tables.training import Training
+
+MAX_ENTRIES = 10**8  # all marginals in about a second
+
+_MAX_ENTRIES_FOR_A_ROW, _ROWS_CHECKED = 10**5, 3  # EM pays this for each row, in each iteration
+_EFFORT = Effort(0.05, 4)
+_SHARE_AT_ONCE, _MOST_RESTORED = 0.02, 200
+
+
+@dataclass(frozen=True)
+class Tractability:
+    limits: list[tuple[Ints, float]]  # sizes, in which an observed variable has 1, and the entries
+
+    @classmethod
+    def of(cls, data: Training, max_entries: float) -> "Tractability":
+        """For a question with no evidence, and for the rows with the most gaps."""
+        limits = [(data.sizes, max_entries)]
+        if data.has_gaps:
+            is_gap = data.codes == NONE
+            for row in np.argsort(-is_gap.sum(axis=0), kind="stable")[:_ROWS_CHECKED]:
+                sizes = np.where(is_gap[:, row], data.sizes, 1)
+                limits.append((sizes, max_entries * _MAX_ENTRIES_FOR_A_ROW / MAX_ENTRIES))
+        return cls([(sizes, most) for sizes, most in limits if prod(sizes.tolist()) > most])
+
+    def thinned(self, graph: Parents, scorer: Scorer) -> tuple[Parents, int]:
+        """The graph within the limits, as far as the required arcs allow, and the arcs lost."""
+        families, removed = families_of(graph), list[tuple[int, int]]()
+        while excess := self._excess(families):
+            losses = _losses(families, scorer)
+            heavy = _largest_clique(excess)
+            near = [arc for arc in losses if heavy.intersection(arc)] or list(losses)
+            if not near:
+                break
+            for parent, child in sorted(near, key=losses.__getitem__)[
+                : 1 + int(_SHARE_AT_ONCE * len(near))
+            ]:
+                families[child] = without(families[child], parent)
+                removed.append((parent, child))
+        n_lost = len(removed)
+        for parent, child in removed[::-1][:_MOST_RESTORED]:  # some were not in the way after all
+            trial = [with_parent(f, parent) if f[-1] == child else f for f in families]
+            if not self._excess(trial):
+                families, n_lost = trial, n_lost - 1
+        return [family[:-1] for family in families], n_lost
+
+    def _excess(self, families: list[tuple[int, ...]]) -> Elimination | None:
+        for sizes, most in self.limits:
+            found = search.compiled(Problem(sizes, np.zeros_like(sizes), pack(families)), _EFFORT)
+            if found.total > most:
+                return found
+        return None
+
+
+def _losses(families: list[tuple[int, ...]], scorer: Scorer) -> dict[tuple[int, int], float]:
+    arcs = [(v, family, less) for family in families for v, less in scorer.smaller(family).items()]
+    before, after = scorer.scores([a[1] for a in arcs]), scorer.scores([a[2] for a in arcs])
+    return {(v, f[-1]): a - b for (v, f, _), a, b in zip(arcs, before, after, strict=True)}
+
+
+def _largest_clique(elimination: Elimination) -> set[int]:
+    if elimination.total == inf:
+        return set()
+    return set(members_of(elimination.cliques, int(elimination.entries.argmax())).tolist())

@@ -1,0 +1,1 @@
+"""Tables for a known graph: priors, EM, and learning row by row."""

@@ -1,0 +1,152 @@
+"""The tables of a known graph, from a table of cases."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from sepset.engine.sampling.dice import generator_from
+from sepset.errors import InvalidArgument, counted, warn
+from sepset.graph.dag import Graph, Names, dag_of
+from sepset.learning.checks import one_of, positive, whole
+from sepset.learning.parameters.em import EM, MAX_ITERATIONS, METHODS, TOLERANCE, Run
+from sepset.learning.parameters.estimator import Estimator
+from sepset.learning.priors import DEFAULT_PRIOR, NetworkPrior, Prior, checked_prior, in_words
+from sepset.model.network import Network
+from sepset.model.node import Node
+from sepset.model.rows import check_table_size
+from sepset.progress import ProgressOption, reporting
+from sepset.resources import Resources
+from sepset.tables.cells import CellReader, Missing, Unknown
+from sepset.tables.source import TableLike
+from sepset.tables.training import BinsOption, Reading, StatesOption, Training, Weights
+from sepset.tables.variables import DEFAULT_BINS, Variable
+
+_RESTARTS_IF_HIDDEN = 4
+_CLEARLY_BETTER = 100  # times the tolerance: a later start may not win by rounding alone
+
+
+def fit(
+    dag: Graph,
+    data: TableLike,
+    prior: Prior = DEFAULT_PRIOR,
+    method: str = "em",
+    *,
+    weights: Weights = None,
+    fixed: Names = (),
+    states: StatesOption = None,
+    bins: BinsOption = DEFAULT_BINS,
+    restarts: int | None = None,
+    tolerance: float = TOLERANCE,
+    max_iterations: int = MAX_ITERATIONS,
+    unknown: Unknown = "error",
+    missing: Missing = (),
+    seed: int | None = 0,
+    threads: int | None = None,
+    max_memory: int | None = None,
+    max_work: float | None = None,
+    progress: ProgressOption = False,
+) -> Network:
+    """A network with this graph, and tables learned from `data`. No row is dropped for its gaps.
+
+    `prior=None` is maximum likelihood. `method` is "em" or "hard-em". Given a network, it keeps
+    the states, bins and compact forms, and the whole tables of the nodes that are `fixed`. Given a
+    DAG, it reads columns as `learn` does, and `states` declares any that the data does not show.
+
+    A variable with no column is hidden, and then EM runs from 4 more starts unless `restarts` says
+    otherwise. It stops when an iteration gains less than `tolerance` for each row. The result's
+    `metadata["fitting"]` records how it went.
+
+    >>> import polars as pl, sepset as ss
+    >>> days = pl.DataFrame({"rain": ["yes", "no", "no", "no"], "wet": ["yes", "no", None, "yes"]})
+    >>> net = fit(ss.DAG([("rain", "wet")]), days, prior=None)
+    >>> net["rain"].states, net["rain"].table
+    (('no', 'yes'), array([0.75, 0.25]))
+    """
+    resources, prior = Resources(threads, max_memory, max_work), checked_prior(prior)
+    method, rng = one_of("method", method, METHODS), generator_from(seed)
+    limits = (
+        positive("tolerance", tolerance, or_zero=True),
+        whole("max_iterations", max_iterations, 1),
+    )
+    held = dag_of(dag)._resolve_all(fixed)
+    if held and not isinstance(dag, Network):
+        raise InvalidArgument("fixed needs a Network to take the tables from, not a DAG.")
+    reading = Reading(CellReader(unknown, missing), weights, states, bins, resources.n_threads)
+    table, template = read_for(dag, data, reading, prior)
+    hidden = table.hidden
+    restarts = _RESTARTS_IF_HIDDEN * bool(hidden) if restarts is None else restarts
+    n_starts = 1 + whole("restarts", restarts, 0)
+    em, runs = (
+        EM(Estimator(template, prior, held, resources), table, method, resources),
+        list[Run](),
+    )
+    with reporting(progress, "Fitting") as report:
+        total = n_starts * max_iterations
+        for start in islice(em.starts(hidden, template is dag, rng), n_starts):
+            runs.append(em.run(start, *limits, lambda n: report(len(runs) * limits[1] + n, total)))
+        report(total, total)
+    best = runs[0]
+    for run in runs:
+        margin = _CLEARLY_BETTER * tolerance * table.total_weight
+        best = run if run.objectives[-1] > best.objectives[-1] + margin else best
+    record = fitting_record(em, best, prior) | {"starts": len(runs), "hidden": hidden}
+    return em.estimator.network(best.estimate, {"fitting": record})
+
+
+def read_for(
+    graph: Graph, data: TableLike, reading: Reading, prior: Prior = None, quietly: bool = False
+) -> tuple[Training, Network]:
+    """The data, and a network with the graph and its states."""
+    dag = dag_of(graph)
+    if not len(dag):
+        raise InvalidArgument("The graph has no nodes.")
+    known = known_variables(graph, prior)
+    table = reading.of(data, dag.nodes, known, quietly)
+    if isinstance(graph, Network):
+        return table, graph
+    return table, blank_network(table.variables, {name: dag.parents(name) for name in dag})
+
+
+def known_variables(graph: Graph, prior: Prior) -> dict[str, Variable]:
+    """Those that a network declares, be it the graph itself or the prior's."""
+    has_prior = isinstance(prior, NetworkPrior) and not isinstance(graph, Network)
+    source = prior.network if isinstance(prior, NetworkPrior) and has_prior else graph
+    nodes = source.values() if isinstance(source, Network) else ()
+    return {
+        n.name: Variable(n.name, n.states, n.bins) for n in nodes if n.name in dag_of(graph).nodes
+    }
+
+
+def blank_network(variables: Iterable[Variable], parents: Mapping[str, Sequence[str]]) -> Network:
+    """Uniform tables, in the order of `parents`."""
+    by_name, nodes = {variable.name: variable for variable in variables}, []
+    for name, own in parents.items():
+        shape = [len(by_name[v].states) for v in (*own, name)]
+        check_table_size(name, shape)
+        _, states, bins = by_name[name]
+        nodes.append(Node(name, states, own, np.full(shape, 1 / len(states)), bins=bins))
+    return Network(nodes)
+
+
+def fitting_record(em: EM, run: Run, prior: Prior) -> dict[str, Any]:
+    """What goes into a network's metadata. It warns if EM was stopped short."""
+    iterations = len(run.objectives) - 1
+    if not run.converged:
+        gain = (run.objectives[-1] - run.objectives[-2]) / em.data.total_weight
+        warn(
+            f"EM has not converged after {counted(iterations, 'iteration')}: the last gained "
+            f"{gain:.2g} a row. To go on, call fit with a higher max_iterations or tolerance."
+        )
+    return {
+        "method": em.method,
+        "prior": in_words(prior),
+        "rows": em.data.codes.shape[1],
+        "iterations": iterations,
+        "converged": run.converged,
+        "log_likelihood": run.log_likelihoods[-1],
+        "trace": run.log_likelihoods,
+        "objective_trace": run.objectives,
+        "unseen_combinations": em.estimator.unseen_rows(run.counts),
+    }

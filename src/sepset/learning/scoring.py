@@ -1,0 +1,126 @@
+"""How well a graph fits a table, and whether a table shows two variables to be independent."""
+
+from dataclasses import dataclass
+from math import prod
+
+import numpy as np
+
+from sepset.compiling import NONE
+from sepset.errors import DataError, InvalidArgument, TooLarge
+from sepset.graph.dag import Graph, Names, each_of
+from sepset.learning.checks import one_of
+from sepset.learning.counting.counter import Counter
+from sepset.learning.counting.rules import Score, rule_for, score_name, table_score
+from sepset.learning.parameters.em import EM, Run
+from sepset.learning.parameters.estimator import Estimator, expected_log
+from sepset.learning.parameters.fitting import fitting_record, read_for
+from sepset.model.network import Network
+from sepset.resources import Resources
+from sepset.tables.cells import CellReader, Missing, Unknown
+from sepset.tables.source import TableLike
+from sepset.tables.training import BinsOption, Reading, StatesOption, Weights
+from sepset.tables.variables import DEFAULT_BINS
+
+TESTS = ("g2", "chi2")
+
+
+def score(
+    dag: Graph,
+    data: TableLike,
+    score: Score = "bic",
+    *,
+    weights: Weights = None,
+    states: StatesOption = None,
+    bins: BinsOption = DEFAULT_BINS,
+    unknown: Unknown = "error",
+    missing: Missing = (),
+    threads: int | None = None,
+    max_memory: int | None = None,
+    max_work: float | None = None,
+) -> float:
+    """A graph's score on a table, in natural logarithms; higher is better.
+
+    A network stands for its graph and states alone. With gaps, the likelihood is that of what is
+    observed, maximised by EM, and "bdeu" and "k2" are the Cheeseman-Stutz approximation.
+
+    >>> import polars as pl, sepset as ss
+    >>> tosses = pl.DataFrame({"coin": ["heads", "tails"]})
+    >>> round(score(ss.DAG(nodes="coin"), tosses, "aic"), 4)
+    -2.3863
+    """
+    resources, _ = Resources(threads, max_memory, max_work), score_name(score)
+    reading = Reading(CellReader(unknown, missing), weights, states, bins, resources.n_threads)
+    table, template = read_for(dag, data, reading)
+    dense = Network(node._with(table=node.table) for node in template.values())
+    em = EM(Estimator(dense, None, (), resources), table, "em", resources)
+    run = em.run(next(em.starts(table.hidden, template is dag, np.random.default_rng(0))))
+    fitting_record(em, run, None)  # for its warning
+    return score_of(em, run, score)
+
+
+def score_of(em: EM, run: Run, score: Score) -> float:
+    """The score of the expected counts, plus the entropy of the gaps."""
+    estimator, rule = em.estimator, rule_for(score, em.data.total_weight)
+    total = run.log_likelihoods[-1] - expected_log(run.counts, run.estimate.values)
+    for name, factor in estimator.numbering.number.items():
+        counts = estimator.table(run.counts, factor)
+        total += table_score(rule, counts, estimator.template[name].n_parameters)
+    return total
+
+
+@dataclass(frozen=True)
+class IndependenceTest:
+    """A low `p_value` speaks against independence. `rows` counts those that showed every variable.
+
+    >>> import sepset as ss
+    >>> cases = ss.sample(ss.example("flu"), 1000, seed=1)
+    >>> independence_test(cases, "Flu", "Nose", given="Sinus").degrees_of_freedom
+    2
+    """
+
+    statistic: float
+    degrees_of_freedom: int
+    p_value: float
+    rows: int
+
+
+def independence_test(
+    data: TableLike,
+    a: str,
+    b: str,
+    given: Names = (),
+    *,
+    test: str = "g2",
+    weights: Weights = None,
+    states: StatesOption = None,
+    bins: BinsOption = DEFAULT_BINS,
+    unknown: Unknown = "error",
+    missing: Missing = (),
+) -> IndependenceTest:
+    """The "g2" (likelihood ratio) or "chi2" (Pearson) test of two columns, given others.
+
+    It has (|a| − 1)(|b| − 1) degrees of freedom for each combination of `given`, and uses the rows
+    in which none of these columns has a gap.
+
+    >>> import sepset as ss
+    >>> independence_test(ss.sample(ss.example("flu"), 1000, seed=1), "Flu", "Sinus").p_value < 0.01
+    True
+    """
+    from scipy.special import chdtrc
+
+    if hasattr(given, "items") or not (isinstance(a, str) and isinstance(b, str)):
+        raise InvalidArgument("independence_test takes two columns' names, and names as `given`.")
+    names, pearson = [*map(str, each_of(given)), a, b], one_of("test", test, TESTS) == "chi2"
+    if len(set(names)) < len(names):
+        raise InvalidArgument(f"The test names {max(names, key=names.count)!r} twice.")
+    reading = Reading(CellReader(unknown, missing), weights, states, bins)
+    table = reading.of(data, names, {}, quietly=True)
+    if not (rows := int(np.count_nonzero(table.codes.min(axis=0) != NONE))):
+        raise DataError("Every row has a gap in one of the columns of the test.")
+    *family, other = map(table.names.index, names)
+    *sizes, size_a, size_b = table.sizes[[*family, other]].tolist()
+    if (freedom := prod(sizes) * (size_a - 1) * (size_b - 1)) > 1e300:
+        raise TooLarge("The test has too many combinations of `given`. Give fewer columns.")
+    statistic = Counter(table, Resources(1)).statistics([tuple(family)], pearson)[0, other]
+    p_value = float(chdtrc(float(freedom), statistic)) if freedom else 1.0
+    return IndependenceTest(float(statistic), freedom, p_value, rows)

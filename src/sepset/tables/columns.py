@@ -1,0 +1,81 @@
+"""A whole table read column by column, before anything is known of its variables."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from sepset.compiling import NONE, Codes, Floats, Ints
+from sepset.errors import DataError
+from sepset.tables.cells import NO_STATE, bad_cell, no_labels
+from sepset.tables.coding import for_each_column
+from sepset.tables.frames import Encoded
+from sepset.tables.source import Source
+
+_CHUNK_CELLS = 2**23
+
+
+class Column(NamedTuple):
+    """Row `r` holds `values[places[r]]`, or a null where that place is NONE."""
+
+    heading: str
+    values: Sequence[object]  # one may come more than once
+    places: Codes
+    categories: Sequence[object] | None  # if its type lists them
+    row_numbers: Ints | None = None  # in the table, if it holds only some rows
+
+    def only(self, rows: Ints) -> "Column":
+        return self._replace(places=self.places[rows], row_numbers=rows)
+
+    def check(self, codes: Codes, table: str, complaint: Callable[[object], str]) -> None:
+        """Refuse the first row whose value has the code NO_STATE."""
+        if NO_STATE in codes and len(rows := np.flatnonzero(self.recoded(codes) == NO_STATE)):
+            number = rows[0] if self.row_numbers is None else self.row_numbers[rows[0]]
+            value = self.values[self.places[rows[0]]]
+            raise bad_cell(table, int(number), self.heading, complaint(value))
+
+    def tallies(self, weights: Floats | None) -> Floats:
+        """The weight of the rows that hold each value."""
+        found = np.bincount(self.places - NONE, weights, len(self.values) + 1)
+        return found[1:].astype(np.float64)
+
+    def recoded(self, by_value: Codes) -> Codes:
+        return np.append(by_value, np.int32(NONE)).take(self.places, mode="wrap")
+
+
+def read_columns(
+    source: Source, chosen: Sequence[int], verbatim: Sequence[int], n_threads: int
+) -> list[Column]:
+    parts: list[list[Encoded]] = [[] for _ in chosen]
+    categories: list[Sequence[object] | None] = []
+
+    def read(encode: Callable[[int], Encoded], index: int) -> None:
+        try:
+            parts[index].append(encode(chosen[index]))
+        except (TypeError, NotImplementedError) as error:
+            raise no_labels(source.label, source.names[chosen[index]], error) from None
+
+    for frame in source.chunks(max(16, _CHUNK_CELLS // len(source.names)), verbatim):
+        if len(frame):
+            categories = categories or frame.categories(chosen)
+            for_each_column(
+                partial(read, frame.encoder(chosen)), (len(chosen), len(frame)), n_threads
+            )
+    if not categories:
+        raise DataError(f"There are no rows in {source.label}, so there is nothing to learn from.")
+    return [
+        Column(source.names[column], *_joined(parts.pop(0)), listed)
+        for column, listed in zip(chosen, categories, strict=True)
+    ]
+
+
+def _joined(parts: list[Encoded]) -> tuple[Sequence[object], Codes]:
+    if len(parts) == 1:
+        return parts[0][0], np.asarray(parts[0][1], np.int32)
+    values: list[object] = []
+    places = []
+    for more, own in parts:
+        places.append(np.where(own == NONE, NONE, own.astype(np.int32) + len(values)))
+        values += more
+    return values, np.concatenate(places, dtype=np.int32)
