@@ -86,8 +86,8 @@ def graphs(options: argparse.Namespace, rng: np.random.Generator) -> None:
         climbing = harness.best_time(lambda f=frame: ss.learn(f, method="hill-climbing"), 5)
         seconds, net = harness.timed(lambda f=frame: ss.learn(f))
         leads = [bic_of(net) - bic for bic in (tabu_bic, guided_bic, ss.score(gum_dag, frame))]
-        distances = [ss.compare(true, each).shd for each in (net, tabu, guided, gum_dag)]
-        quality.append([name, *(f"{x:,.0f}" for x in (bic_of(net), *leads)), *distances])
+        apart = [ss.compare(true, each).shd for each in (net, tabu, guided, gum_dag)]
+        quality.append([name, *(f"{x:,.0f}" for x in (bic_of(net), *leads)), *apart])
         times = [seconds, tabu_time, tabu_time / seconds, climbing, hc_time, hc_time / climbing]
         speed.append([name, *times, gum_time])
     harness.print_head(
@@ -102,6 +102,15 @@ def graphs(options: argparse.Namespace, rng: np.random.Generator) -> None:
     )  # fmt: skip
     for row in speed:
         harness.print_row(row)
+
+
+def distances(options: argparse.Namespace, rng: np.random.Generator) -> None:
+    """The distance varies much between samples, so here are more, without the peers."""
+    harness.print_head(["sample", *NETWORKS, "sum"])
+    networks = [harness.load(options.networks, name) for name in NETWORKS]
+    for place in range(1, 9):
+        found = [ss.compare(net, ss.learn(sampled(net, N_ROWS, rng))).shd for net in networks]
+        harness.print_row([place, *found, sum(found)])
 
 
 def public_tables(options: argparse.Namespace, rng: np.random.Generator) -> None:
@@ -169,7 +178,7 @@ def on_munin(options: argparse.Namespace, method: str) -> list[object]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (graphs, public_tables, gaps, scale)}
+    parts = {part.__name__: part for part in (graphs, distances, public_tables, gaps, scale)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("networks", type=Path)
     parser.add_argument("data", type=Path)

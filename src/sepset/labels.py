@@ -66,7 +66,7 @@ class Labels:
         # An integer column with gaps arrives as floats: 1.0 then means "1" rather than "01".
         if not isinstance(value, str) and text.endswith(".0") and text[:-2] in self.position:
             return [text[:-2]]
-        return self._by_loose_key.get(loose_key(text), [])
+        return self._by_loose_key.get(loose_key(text), []) if self.position else []
 
     def find(self, value: object) -> int | None:
         """The position of the one label that `value` means, if there is one."""

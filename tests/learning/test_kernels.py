@@ -43,7 +43,7 @@ def test_scores_of_families_and_their_extensions(seed):
     counter, rng = FamilyCounter(table, Resources()), np.random.default_rng(seed)
     families = [tuple(rng.permutation(len(names))[:size].tolist()) for size in (1, 2, 3, 4)]
     for family, found in zip(
-        families, counter.scores(counter.rule(score), families, True), strict=True
+        families, counter.scores(counter.rule(score), families, ())[0], strict=True
     ):
         *parents, child = (names[v] for v in family)
         for place, extra in enumerate([[], *([v] for v in names)]):

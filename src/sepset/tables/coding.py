@@ -111,7 +111,7 @@ def _stand_ins(bins: Bins, values: Sequence[object]) -> list[str]:
 
 def for_each_column(work: Callable[[int], None], shape: tuple[int, ...], n_threads: int) -> None:
     """Call `work` with each index of columns × rows, on threads if the columns are long."""
-    if shape[1] >= _ROWS_WORTH_THREADS:
+    if shape[1] >= _ROWS_WORTH_THREADS and n_threads > 1:
         run_jobs(range(shape[0]), lambda stop: work, n_threads, lambda done: None)
     else:
         for index in range(shape[0]):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sepset.compiling import NONE, Codes, Floats, Ints
+from sepset.compiling import NONE, Codes, Floats, Ints, from_python, in_place
 from sepset.errors import DataError
 from sepset.tables.cells import NO_STATE, bad_cell, no_labels
 from sepset.tables.coding import for_each_column
@@ -30,18 +30,22 @@ class Column(NamedTuple):
 
     def check(self, codes: Codes, table: str, complaint: Callable[[object], str]) -> None:
         """Refuse the first row whose value has the code NO_STATE."""
-        if NO_STATE in codes and len(rows := np.flatnonzero(self.recoded(codes) == NO_STATE)):
+        if NO_STATE not in codes:
+            return
+        if len(rows := np.flatnonzero(self.recoded(codes, self.places.copy()) == NO_STATE)):
             number = rows[0] if self.row_numbers is None else self.row_numbers[rows[0]]
             value = self.values[self.places[rows[0]]]
             raise bad_cell(table, int(number), self.heading, complaint(value))
 
     def tallies(self, weights: Floats | None) -> Floats:
         """The weight of the rows that hold each value."""
-        found = np.bincount(self.places - NONE, weights, len(self.values) + 1)
-        return found[1:].astype(np.float64)
+        found = np.zeros(1 + len(self.values))
+        _tally.compiled(self.places, np.empty(0) if weights is None else weights, found)
+        return found[1:]
 
-    def recoded(self, by_value: Codes) -> Codes:
-        return np.append(by_value, np.int32(NONE)).take(self.places, mode="wrap")
+    def recoded(self, by_value: Codes, out: Codes) -> Codes:
+        _recode.compiled(self.places, by_value, out)
+        return out
 
 
 def read_columns(
@@ -59,8 +63,9 @@ def read_columns(
     for frame in source.chunks(max(16, _CHUNK_CELLS // len(source.names)), verbatim):
         if len(frame):
             categories = categories or frame.categories(chosen)
+            workers = 1 if all(categories) else n_threads  # then there is nothing to hash
             for_each_column(
-                partial(read, frame.encoder(chosen)), (len(chosen), len(frame)), n_threads
+                partial(read, frame.encoder(chosen)), (len(chosen), len(frame)), workers
             )
     if not categories:
         raise DataError(f"There are no rows in {source.label}, so there is nothing to learn from.")
@@ -72,10 +77,25 @@ def read_columns(
 
 def _joined(parts: list[Encoded]) -> tuple[Sequence[object], Codes]:
     if len(parts) == 1:
-        return parts[0][0], np.asarray(parts[0][1], np.int32)
+        return parts[0][0], np.require(parts[0][1], np.int32, ["C", "W"])
     values: list[object] = []
     places = []
     for more, own in parts:
         places.append(np.where(own == NONE, NONE, own.astype(np.int32) + len(values)))
         values += more
     return values, np.concatenate(places, dtype=np.int32)
+
+
+@from_python
+@in_place
+def _tally(places: Codes, weights: Floats, found: Floats) -> None:
+    """With no weights, each row has 1."""
+    for row in range(len(places)):
+        found[1 + places[row]] += weights[row] if len(weights) else 1.0
+
+
+@from_python
+@in_place
+def _recode(places: Codes, by_value: Codes, out: Codes) -> None:
+    for row in range(len(places)):
+        out[row] = NONE if places[row] == NONE else by_value[places[row]]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from numbers import Integral
 from typing import Any
 
@@ -55,7 +55,7 @@ class Training:
     def total_weight(self) -> float:
         return float(self.codes.shape[1] if self.weights is None else self.weights.sum())
 
-    @property
+    @cached_property
     def has_gaps(self) -> bool:
         return bool(self.codes.min(initial=0) == NONE)
 
@@ -160,7 +160,9 @@ class Reading:
                 find = raw.as_labels if binning is None else partial(raw.as_bins, binning=binning)
                 variable, by_value = find(name)
                 remarks += raw.remarks
-            codes[len(variables)] = column.recoded(by_value) if len(variable.states) > 1 else 0
+            column.recoded(by_value, codes[len(variables)])
+            if len(variable.states) == 1:  # then a gap hides nothing
+                codes[len(variables)] = 0
             variables.append(variable)
         _pass_on(remarks)
         shown = [name for name in names if name not in left_out]

@@ -46,7 +46,10 @@ class RawColumn:
             if (text := self._label(column.values[place])) is not None:
                 self._texts[place] = text
         self._words = set(self._texts.values())
-        self._distinct = np.unique(self._numbers[self._is_number])
+        # The labels that are neither numbers nor a usual way to write a gap.
+        self._strays = {word for word in self._words if word.casefold() not in GAPS_UNLESS_STATES}
+        found = self._numbers[self._is_number]
+        self._distinct = np.unique(found) if len(found) else found
         self.remarks: list[tuple[str, str]] = []  # each a kind of doubt, and an instance
 
     @property
@@ -58,7 +61,7 @@ class RawColumn:
         return (
             self._column.categories is None
             and len(self._distinct) > MOST_NUMBERS_AS_STATES
-            and len(self._strays()) <= _MOST_STRAYS
+            and len(self._strays) <= _MOST_STRAYS
         )
 
     def reason_to_leave_out(self) -> str | None:
@@ -67,7 +70,7 @@ class RawColumn:
         if not n_cells:
             return "every cell is a gap"
         all_differ = _FEWEST_IDS <= n_labels == n_cells
-        if self._column.categories is None and len(numbers) and not self._strays():
+        if self._column.categories is None and len(numbers) and not self._strays:
             is_count = numbers[-1] - numbers[0] < 1.1 * len(numbers)
             is_id = is_count or _ID_NAME.search(self._column.heading)
             if all_differ and is_id and (numbers == np.round(numbers)).all():
@@ -82,7 +85,7 @@ class RawColumn:
     def as_labels(self, name: str) -> tuple[Variable, Codes]:
         """The variable, and each value's code. States follow the categories, or are sorted."""
         values, labels = self._column.values, dict(self._texts)
-        only_numbers = not self._strays()
+        only_numbers = not self._strays
         for place in np.flatnonzero(self._is_number).tolist():
             labels[place] = _plain(str(values[place]).strip(), values[place], only_numbers)
         listed = [
@@ -109,7 +112,7 @@ class RawColumn:
         bins = binning if isinstance(binning, Bins) else with_medians(binning, numbers, weights)
         codes = self._reader.codes(Labels(bins.labels), bins, self._column.values)
         self._column.check(codes, self._table, lambda v: f"{str(v)!r} is no number.")
-        if gaps := sorted(self._words - self._strays()):
+        if gaps := sorted(self._words - self._strays):
             self.remarks.append(("gaps", f"{listing(gaps)} in {name!r}"))
         return Variable(name, bins.labels, bins), codes
 
@@ -122,13 +125,9 @@ class RawColumn:
         is_gap = is_absent(value) or text in ("", "?") or self._reader.missing.candidates(value)
         return None if is_gap else text
 
-    def _strays(self) -> set[str]:
-        """The labels that are neither numbers nor a usual way to write a gap."""
-        return {word for word in self._words if word.casefold() not in GAPS_UNLESS_STATES}
-
     def _remark_on(self, states: Labels) -> None:
         heading = self._column.heading
-        if gaps := sorted(self._words - self._strays()):
+        if gaps := sorted(self._words - self._strays):
             self.remarks.append(("states", f"{listing(gaps)} in {heading!r}"))
         if len(states._by_loose_key) < len(states.position):
             alike = max(states._by_loose_key.values(), key=len)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sepset.compiling import NONE, Floats, Ints
+from sepset.compiling import NONE, Codes, Floats, Ints, from_python, in_place, inner
 from sepset.compiling.vectors import LANES
 from sepset.learning.parameters.counts import merged_weights
 from sepset.tables.grouping import distinct_rows
@@ -38,28 +38,50 @@ class Bits(NamedTuple):
 def as_bits(data: Training) -> Bits:
     codes, place = distinct_rows(data.codes)
     weights = merged_weights(data.weights, place, data.codes.shape[1])
-    if weights.min() < weights.max():
-        order = np.argsort(weights, kind="stable")
-        codes, weights = codes.take(order, axis=1), weights[order]
+    order = np.argsort(weights, kind="stable")
+    weights = weights[order]
     sizes, has_gaps = data.sizes, (codes.min(axis=1) == NONE).astype(np.int64)
     first_plane = np.cumsum([0, *sizes])
     first_column = np.cumsum([1, *(sizes - 1 + has_gaps)])
     n_words, width = -(-len(weights) // _WORD), -(-first_column[-1] // LANES) * LANES
-    planes, columns = (np.zeros((n, 8 * n_words), np.uint8) for n in (first_plane[-1], width))
-    totals, n_bytes = np.zeros(width), -(-len(weights) // 8)
-    columns[0], totals[0] = 255, weights.sum()
-    for v, size in enumerate(sizes.tolist()):
-        is_state = codes[v] == np.arange(NONE, size, dtype=np.int32)[:, None]
-        packed = np.packbits(is_state, axis=1, bitorder="little")
-        kept, own = slice(1 - has_gaps[v], size), slice(first_column[v], first_column[v + 1])
-        planes[first_plane[v] : first_plane[v + 1], :n_bytes] = packed[1:]
-        columns[own, :n_bytes] = packed[kept]
-        totals[own] = np.bincount(codes[v] - NONE, weights, size + 1)[kept]
-    blocks = columns.view("<i8").reshape(-1, LANES, n_words).transpose(0, 2, 1)
+    planes, blocks = (np.zeros(n * n_words, np.int64) for n in (first_plane[-1], width))
     rows = np.arange(len(weights))
     begin = np.flatnonzero((rows % _WORD == 0) | (weights != np.roll(weights, 1)))
     masks = np.bitwise_or.reduceat(np.int64(1) << rows % _WORD, begin)
-    return Bits(
-        sizes, has_gaps, first_plane, first_column, planes.view("<i8").ravel(), blocks.flatten(),
-        totals, n_words, begin // _WORD, masks, weights[begin],
+    bits = Bits(
+        sizes, has_gaps, first_plane, first_column, planes, blocks, np.zeros(width), n_words,
+        begin // _WORD, masks, weights[begin],
     )  # fmt: skip
+    _fill.compiled(bits, codes.reshape(-1), order, weights, np.empty(sizes.max() + 1))
+    return bits
+
+
+@from_python
+@in_place
+def _fill(bits: Bits, codes: Codes, order: Ints, weights: Floats, totals: Floats) -> None:
+    for weight in weights:
+        bits.totals[0] += weight
+    for word in range(bits.n_words):
+        bits.blocks[word * LANES] = ~0
+    for v in range(len(bits.sizes)):
+        column, planes = codes[v * len(order) :], bits.planes[bits.first_plane[v] * bits.n_words :]
+        first_state = bits.first_column[v] + bits.has_gaps[v]
+        for state in range(len(totals)):
+            totals[state] = 0.0
+        for row in range(len(order)):
+            state, word, bit = column[order[row]], row >> 6, 1 << (row & 63)
+            totals[1 + state] += weights[row]
+            if state == NONE:
+                bits.blocks[_address(bits, first_state + NONE, word)] |= bit
+            else:
+                planes[state * bits.n_words + word] |= bit
+        for state in range(-bits.has_gaps[v], bits.sizes[v] - 1):
+            bits.totals[first_state + state] = totals[1 + state]
+            for word in range(0 if state == NONE else bits.n_words):
+                at = _address(bits, first_state + state, word)
+                bits.blocks[at] = planes[state * bits.n_words + word]
+
+
+@inner
+def _address(bits: Bits, column: int, word: int) -> int:
+    return (column // LANES * bits.n_words + word) * LANES + column % LANES

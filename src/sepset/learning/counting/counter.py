@@ -6,6 +6,7 @@ from math import prod
 import numpy as np
 
 from sepset.compiling import Floats, Ints
+from sepset.compiling.vectors import LANES
 from sepset.engine.planning.sets import Sets, pack
 from sepset.learning.counting.bits import as_bits
 from sepset.learning.counting.cells import Sheet, new_sheet
@@ -17,6 +18,7 @@ from sepset.tables.training import Training
 Family = tuple[int, ...]  # the parents in rising order, then the child
 
 _WORK_PER_JOB = 2**21  # words × columns × cells: about half a millisecond
+_FEW_JOBS = 3  # these end sooner than threads could start
 
 
 class Counter:
@@ -24,6 +26,7 @@ class Counter:
         self.sizes: list[int] = data.sizes.tolist()
         self.total_weight = data.total_weight
         self._bits, self._resources = as_bits(data), resources
+        self._room, self._sheet = 1, new_sheet(self._bits, 1)  # for the calling thread
 
     def rule(self, score: Score) -> Rule:
         return rule_for(score, self.total_weight, self._bits.weight)
@@ -31,15 +34,20 @@ class Counter:
     def entries(self, family: Sequence[int]) -> int:
         return prod(self.sizes[v] for v in family)
 
-    def scores(self, rule: Rule, families: Sequence[Family], extend: bool) -> Floats:
-        """Each family's score and, if `extend`, that with each variable as one more parent."""
-        out = np.empty((len(families), 1 + extend * len(self.sizes)))
-        score, flat = score_families.compiled, out.reshape(-1)
+    def scores(
+        self, rule: Rule, extended: Sequence[Family], plain: Sequence[Family]
+    ) -> tuple[Floats, Floats]:
+        """For each of the `extended` a row: its score, then that with each variable as one more
+        parent. For each of the `plain`, its score.
+        """
+        score, n, width = score_families.compiled, len(extended), 1 + len(self.sizes)
+        out = np.empty(n * width + len(plain))
         self._run(
-            families,
-            lambda sets, span, sheet: score(self._bits, rule, sets, span, extend, sheet, flat),
+            [*extended, *plain],
+            len(extended),
+            lambda sets, span, sheet: score(self._bits, rule, sets, span, n, sheet, out),
         )
-        return out
+        return out[: n * width].reshape(n, width), out[n * width :]
 
     def statistics(self, families: Sequence[Family], pearson: bool) -> Floats:
         """For each family, G² or χ² of its child and each variable, given its parents."""
@@ -47,23 +55,30 @@ class Counter:
         measure, flat = measure_dependence.compiled, out.reshape(-1)
         self._run(
             families,
+            len(families),
             lambda sets, span, sheet: measure(self._bits, sets, span, pearson, sheet, flat),
         )
         return out.clip(0)
 
-    def _run(self, families: Sequence[Family], work: Callable[[Sets, Ints, Sheet], None]) -> None:
+    def _run(
+        self, families: Sequence[Family], n_wide: int, work: Callable[[Sets, Ints, Sheet], None]
+    ) -> None:
         if not families:
             return
         sets, entries = pack(families), [self.entries(family) for family in families]
-        typical = len(self._bits.blocks) * min(32, sum(entries) // len(entries))
-        step, n = 1 + _WORK_PER_JOB // typical, len(families)
+        n, most = len(families), max(entries)
+        words = len(self._bits.blocks) * n_wide // n + LANES * self._bits.n_words
+        step = 1 + _WORK_PER_JOB // (words * min(32, sum(entries) // n))
         jobs = [np.array([first, min(first + step, n)]) for first in range(0, n, step)]
 
-        def start_worker(stop: Ints | None) -> Callable[[Ints], None]:
-            sheet = new_sheet(self._bits, max(entries))
+        def start_worker(stop: Ints) -> Callable[[Ints], None]:
+            sheet = new_sheet(self._bits, most)
             return lambda span: work(sets, span, sheet)
 
-        if len(jobs) == 1:
-            start_worker(None)(jobs[0])
-        else:
+        if len(jobs) > _FEW_JOBS:
             run_jobs(jobs, start_worker, self._resources.n_threads, lambda done: None)
+            return
+        if most > self._room:
+            self._room, self._sheet = 2 * most, new_sheet(self._bits, 2 * most)
+        for span in jobs:
+            work(sets, span, self._sheet)

@@ -15,13 +15,15 @@ _ROUNDING = 1e-12  # of the total weight: a count found by subtraction may be of
 @from_python
 @in_place
 def score_families(
-    bits: Bits, rule: Rule, families: Sets, span: Ints, extend: bool, sheet: Sheet, out: Floats
+    bits: Bits, rule: Rule, families: Sets, span: Ints, n_extended: int, sheet: Sheet, out: Floats
 ) -> None:
-    """`out` is `[family, 1 + variable]`: its score as it is, then with each as one more parent."""
-    n = len(bits.sizes) if extend else 0
-    width = len(bits.totals) if extend else LANES
+    """Each family's score. The first `n_extended` are followed by that with each variable as one
+    more parent.
+    """
     for index in range(span[0], span[1]):
-        family, scores = members_of(families, index), out[index * (n + 1) : (index + 1) * (n + 1)]
+        n, width = (len(bits.sizes), len(bits.totals)) if index < n_extended else (0, LANES)
+        at = index + len(bits.sizes) * (index if index < n_extended else n_extended)
+        family, scores = members_of(families, index), out[at : at + 1 + n]
         n_cells, n_states = (
             count_cells(bits, family, width, sheet),
             bits.sizes[family[len(family) - 1]],

@@ -13,23 +13,29 @@ def climb(scorer: Scorer, start: Parents, budget: Budget) -> Found:
     adding, removing = np.empty((n, n)), [dict[int, float]() for _ in range(n)]  # [child][parent]
     leads_to, changed = _closure(start), list(range(n))
     while not budget.is_spent:
-        own, extended = scorer.extensions([families[child] for child in changed])
-        adding[changed] = extended - own[:, None]
         smaller = [scorer.smaller(families[child]) for child in changed]
-        scores = iter(scorer.scores([family for each in smaller for family in each.values()]))
-        for child, score, each in zip(changed, own.tolist(), smaller, strict=True):
+        lesser = [family for each in smaller for family in each.values()]
+        own, extended = scorer.extensions([families[child] for child in changed], lesser)
+        scores = iter(scorer.scores(lesser))
+        for child, score, row, each in zip(changed, own.tolist(), extended, smaller, strict=True):
+            adding[child] = row - score
             removing[child] = {parent: next(scores) - score for parent in each}
 
         child, parent = divmod(int(np.where(leads_to, -np.inf, adding).argmax()), n)
-        best, move = -np.inf if leads_to[child, parent] else adding[child, parent], "add"
+        best, move = -np.inf if leads_to[child, parent] else adding.item(child, parent), "add"
         for head, gains in enumerate(removing):
             for tail, gain in gains.items():
                 if gain > best:
                     best, move, child, parent = gain, "remove", head, tail
-                if gain + adding[tail, head] > best and not any(
+                if gain + adding.item(tail, head) > best and not any(
                     leads_to[tail, other] for other in families[head][:-1] if other != tail
                 ):
-                    best, move, child, parent = gain + adding[tail, head], "reverse", head, tail
+                    best, move, child, parent = (
+                        gain + adding.item(tail, head),
+                        "reverse",
+                        head,
+                        tail,
+                    )
         if best <= scorer.least_gain:
             return Found([family[:-1] for family in families], "no change of one arc gains")
 

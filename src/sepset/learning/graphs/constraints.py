@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from graphlib import TopologicalSorter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -82,7 +83,4 @@ def _listed(option: str, value: object) -> Sequence[object]:
 
 
 def topological_order(graph: Parents) -> list[int]:
-    dag = DAG(
-        ((str(v), str(w)) for w, own in enumerate(graph) for v in own), map(str, range(len(graph)))
-    )
-    return [*map(int, dag.topological_order)]
+    return list(TopologicalSorter(dict(enumerate(graph))).static_order())

@@ -18,31 +18,41 @@ class Scorer:
         self.n = len(counter.sizes)
         self.least_gain = _ROUNDING * counter.total_weight
         self._known: dict[Family, float] = {}
-        self._sizes = np.array(counter.sizes)
+        self._sizes, self._largest = np.array(counter.sizes), max(counter.sizes)
 
     def scores(self, families: Sequence[Family]) -> list[float]:
-        if new := [family for family in dict.fromkeys(families) if family not in self._known]:
-            found = self.counter.scores(self.rule, new, extend=False)
-            self._known.update(zip(new, found[:, 0].tolist(), strict=True))
+        if new := self._unknown(families):
+            _, found = self.counter.scores(self.rule, (), new)
+            self._known.update(zip(new, found.tolist(), strict=True))
         return [self._known[family] for family in families]
 
-    def extensions(self, families: Sequence[Family]) -> tuple[Floats, Floats]:
-        """Each family's score, and families × variables: that with one more parent, or -inf."""
-        found = self.counter.scores(self.rule, families, extend=True)
+    def extensions(
+        self, families: Sequence[Family], soon_needed: Sequence[Family] = ()
+    ) -> tuple[Floats, Floats]:
+        """Each family's score, and families × variables: that with one more parent, or -inf.
+
+        The scores of `soon_needed` are counted in the same batch.
+        """
+        found, plain = self.counter.scores(self.rule, families, new := self._unknown(soon_needed))
         own, extended = found[:, 0], found[:, 1:]
-        self._known.update(zip(families, own.tolist(), strict=True))
-        most = self.constraints.max_parents
-        room = [MAX_TABLE_ENTRIES // self.counter.entries(f) * (len(f) <= most) for f in families]
-        is_open = self.constraints.allowed[[family[-1] for family in families]]
-        is_open &= self._sizes <= np.array(room)[:, None]
-        rows = [row for row, family in enumerate(families) for _ in family]
-        is_open[rows, [v for family in families for v in family]] = False
-        return own, np.where(is_open, extended, -np.inf)
+        self._known.update(zip([*families, *new], own.tolist() + plain.tolist(), strict=True))
+        allowed, most = self.constraints.allowed, self.constraints.max_parents
+        for family, scores in zip(families, extended, strict=True):
+            room = MAX_TABLE_ENTRIES // self.counter.entries(family) * (len(family) <= most)
+            scores[~allowed[family[-1]]] = -np.inf
+            if room < self._largest:
+                scores[self._sizes > room] = -np.inf
+            for v in family:
+                scores[v] = -np.inf
+        return own, extended
 
     def smaller(self, family: Family) -> dict[int, Family]:
         """The family without each parent that it may lose."""
         required = self.constraints.required[family[-1]]
         return {v: without(family, v) for v in family[:-1] if v not in required}
+
+    def _unknown(self, families: Sequence[Family]) -> list[Family]:
+        return [family for family in dict.fromkeys(families) if family not in self._known]
 
 
 def with_parent(family: Family, parent: int) -> Family:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sepset.compiling import NONE, Codes, Floats
+from sepset.compiling import NONE, Codes, Floats, Ints, from_python, in_place
 from sepset.engine.sheets import Cases
 from sepset.errors import DataError
 from sepset.learning.parameters.estimator import Estimate, Estimator, expected_log
@@ -74,25 +74,31 @@ def impossible_row(row: int) -> DataError:
 def observed_counts(estimator: Estimator, data: Training) -> Floats:
     """For each table but a noisy node's, the counts of the rows that show its whole family."""
     counts, numbering = np.zeros(len(estimator.free)), estimator.numbering
-    codes, has_gaps = dict(zip(data.names, data.codes, strict=True)), data.has_gaps
+    place, sizes = {name: place for place, name in enumerate(data.names)}, data.sizes
+    codes, cells = data.codes.reshape(-1), np.empty(data.codes.shape[1], np.int64)
+    weights = np.ones(len(cells)) if data.weights is None else data.weights
     for name, node in estimator.template.items():
         if name not in numbering.wide:
-            table = estimator.table(counts, numbering.number[name])
-            family = [codes[v] for v in (*node.parents, name)]
-            table[...] = family_counts(family, table.shape, data.weights, has_gaps)
+            table = estimator.table(counts, numbering.number[name]).reshape(-1)
+            family = np.array([place[v] for v in (*node.parents, name)], np.int64)
+            _count_family.compiled(codes, sizes, family, weights, cells, table)
     return counts
 
 
-def family_counts(
-    columns: list[Codes], shape: tuple[int, ...], weights: Floats | None, has_gaps: bool
-) -> Floats:
-    cell, size = columns[0].astype(np.intp), int(np.prod(shape))
-    for column, n_states in zip(columns[1:], shape[1:], strict=True):
-        cell *= n_states
-        cell += column
-    if has_gaps:
-        cell[np.min(columns, axis=0) == NONE] = size
-    return np.bincount(cell, weights, size + 1)[:size].astype(np.float64).reshape(shape)
+@from_python
+@in_place
+def _count_family(
+    codes: Codes, sizes: Ints, family: Ints, weights: Floats, cells: Ints, table: Floats
+) -> None:
+    for row in range(len(cells)):
+        cells[row] = 0
+    for v in family:
+        column, size = codes[v * len(cells) :], sizes[v]
+        for row in range(len(cells)):
+            cells[row] = NONE if (cells[row] | column[row]) < 0 else cells[row] * size + column[row]
+    for row in range(len(cells)):
+        if cells[row] != NONE:
+            table[cells[row]] += weights[row]
 
 
 def merged_weights(weights: Floats | None, place: Codes | None, n_rows: int) -> Floats:
