@@ -1,3 +1,4 @@
+from . import classify, theory
 from .distributions.dependence import Verdict, is_imap, numerically_independent
 from .distributions.divergence import kl_divergence
 from .distributions.imaps import from_joint, minimal_imap, reverse_arc
@@ -37,6 +38,7 @@ from .inference.table_pass import Written
 from .inference.table_posteriors import Posteriors, posteriors
 from .inference.working import Working, WorkingStep, explain_query
 from .learning.graphs.learner import learn
+from .learning.parameters.evaluation import Rewards, predict_then_learn
 from .learning.parameters.fitting import fit
 from .learning.parameters.online import OnlineLearner
 from .learning.priors import BDeu, NetworkPrior, Pseudocount
@@ -77,6 +79,7 @@ __all__ = [
     "Plan",
     "Posteriors",
     "Pseudocount",
+    "Rewards",
     "Sensitivity",
     "Separation",
     "SepsetError",
@@ -90,6 +93,7 @@ __all__ = [
     "Written",
     "active_trail",
     "ancestral_graph",
+    "classify",
     "compare",
     "d_connected_to",
     "d_separated",
@@ -122,6 +126,7 @@ __all__ = [
     "numerically_independent",
     "plan",
     "posteriors",
+    "predict_then_learn",
     "query",
     "read",
     "read_evidence",
@@ -131,6 +136,7 @@ __all__ = [
     "score",
     "sensitivity",
     "surprise",
+    "theory",
     "top_explanations",
     "value_of_information",
     "write",

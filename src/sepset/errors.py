@@ -1,7 +1,8 @@
 """Everything sepset raises or warns of. A message names the culprit and what to do."""
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from inspect import currentframe
 from itertools import islice
 
@@ -57,6 +58,10 @@ class MissingFile(SepsetError, FileNotFoundError):
     """There is no file at a path."""
 
 
+class MissingExtra(SepsetError, ImportError):
+    """A feature needs packages that are not installed."""
+
+
 class SepsetWarning(UserWarning):
     """The answer stands, but something about the input deserves a look."""
 
@@ -67,6 +72,17 @@ def warn(message: str) -> None:
     while frame and frame.f_globals.get("__name__", "").startswith("sepset."):
         level, frame = level + 1, frame.f_back
     warnings.warn(message, SepsetWarning, stacklevel=level)
+
+
+@contextmanager
+def needing_extra(extra: str, feature: str) -> Iterator[None]:
+    """Around the imports that an extra brings."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise MissingExtra(
+            f"{feature} needs {error.name}. Install it with: pip install 'sepset[{extra}]'"
+        ) from None
 
 
 def listing(names: Iterable[object], most: int = 8) -> str:

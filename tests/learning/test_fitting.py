@@ -66,15 +66,28 @@ def test_em_climbs_to_a_fixed_point_of_the_slow_step(seed):
     rows = slow.random_rows(net, 60, seed, gaps=0.3, hidden=hidden)
     weights, prior = np.random.default_rng(seed).random(60), ss.BDeu(2) if imaginary else None
     table = slow.frame_of(net, rows, hidden)
+    known = net.dag.ancestors(set(net) - {*hidden})
+    fixed = [name for name in hidden if name not in known]
     fitted = ss.fit(
-        net, table, prior, weights=weights, tolerance=1e-9, max_iterations=10**5, restarts=0
+        net,
+        table,
+        prior,
+        fixed=fixed,
+        weights=weights,
+        tolerance=1e-9,
+        max_iterations=10**5,
+        restarts=0,
     )
     record = fitted.metadata["fitting"]
     assert (np.diff(record["objective_trace"]) > -1e-10).all()
     counts, logs = slow.expected_counts(fitted, rows, weights)
-    assert record["log_likelihood"] == record["trace"][-1] == pytest.approx(logs @ weights)
+    assert (
+        record["log_likelihood"]
+        == record["log_likelihood_trace"][-1]
+        == pytest.approx(logs @ weights)
+    )
     stepped = slow.em_step(fitted, rows, weights, imaginary)
-    for name in net:
+    for name in set(net) - {*fixed}:
         mass = counts[name].sum(-1, keepdims=True) / weights.sum()
         assert np.abs(mass * (stepped[name].table - fitted[name].table)).max() < 1e-4
 
@@ -260,3 +273,21 @@ def test_a_learner_survives_bad_and_impossible_rows():
     assert learner.n_rows == 0
     learner.update({"A": 0, "C": 1})
     assert ss.query(learner.network, "C", {"A": 0})[1] > 0.1
+
+
+def test_a_table_that_the_data_cannot_inform_is_kept():
+    table = ss.sample(FLU, 200, seed=0)
+    with pytest.warns(ss.SepsetWarning, match="says nothing of 'Nose'"):
+        fitted = ss.fit(ss.learn(table), table.drop("Nose"))
+    assert fitted["Nose"] == ss.learn(table)["Nose"]
+    assert "learning" not in fitted.metadata
+
+
+@pytest.mark.parametrize("method", ["online", "em"])
+def test_an_even_network_learns_its_hidden_variable(method):
+    true, even = (
+        ss.Network([coin("H"), *(copy_of(f"x{i}", "H", p) for i in range(4))]) for p in (0.95, 0.5)
+    )
+    learner = ss.OnlineLearner(even, method=method, forgetting=0.02)
+    learner.update(ss.sample(true, 600, seed=0).drop("H"))
+    assert np.ptp(learner.network["x0"].table[:, 0]) > 0.6

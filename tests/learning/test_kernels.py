@@ -17,7 +17,7 @@ from sepset.inference.numbering import numbering_of
 from sepset.learning.counting.counter import Counter as FamilyCounter
 from sepset.resources import Resources
 from sepset.tables.cells import CellReader
-from sepset.tables.training import Reading
+from sepset.tables.reading import Reading
 
 SCORES = ["bic", "aic", "log-likelihood", "k2", "bdeu", ss.BDeu(7.5)]
 

@@ -181,3 +181,31 @@ def test_the_commands(sepset):
     assert "a network worth 10 rows" in run.out
     assert "must end in one of" in sepset("learn survey.csv -o net.csv").err
     assert "PARENT->CHILD" in sepset("learn survey.csv --required age,retired").err
+
+
+def test_numbers_as_spreadsheets_format_them():
+    pay = "".join(f'"{1000 + 37 * i:,}",a\n' for i in range(15))
+    with pytest.warns(ss.SepsetWarning, match="separators or units, as in '1,000'"):
+        learned_from("pay,x\n" + pay)
+    with pytest.warns(ss.SepsetWarning, match="may be numbers: '1,000' and others in 'pay'"):
+        learned_from("pay,x\n" + 3 * pay)
+    with pytest.raises(ss.DataError, match="row 21, column 'pay': '#DIV/0!' is no number"):
+        learned_from("pay\n" + "".join(f"{i}.5\n" for i in range(20)) + "#DIV/0!\n")
+    assert ss.learn(pl.DataFrame({"x": ["é", "e\u0301"]}))["x"].states == ("é",)
+
+
+def test_counted_rows_are_no_ids():
+    table = pl.DataFrame({"county": [f"c{i}" for i in range(12)], "y": ["a", "b"] * 6})
+    assert len(ss.learn(table, weights=[500] * 12).dag.arcs) == 1
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["x", None, None], "constant, with gaps: 'x' in 'column'"),
+        ([f"day {i}" for i in range(100)] * 3, "state of each label: 100 in 'column'"),
+    ],
+)
+def test_doubtful_columns_are_reported(cells, message):
+    with pytest.warns(ss.SepsetWarning, match=message):
+        ss.learn(pl.DataFrame({"column": cells}))

@@ -195,3 +195,27 @@ def test_alarm_and_nltcs_reach_the_best_known_graphs():
     assert learned.metadata["learning"]["score_value"] >= ss.score(alarm, table)
     assert ss.compare(learned, alarm).shd <= 8
     assert ss.learn(SHARED / "data" / "nltcs.csv.gz").metadata["learning"]["score_value"] > -98_520
+
+
+def test_a_prior_network_lends_its_states():
+    net = ss.learn(ss.sample(FLU, 3, seed=0).cast(pl.String), prior=ss.NetworkPrior(FLU, 1e6))
+    assert ss.query(net, "Flu")["yes"] == pytest.approx(0.05, abs=1e-4)
+
+
+def test_shares_as_weights_are_questioned():
+    with pytest.warns(ss.SepsetWarning, match="add up to 1, so the 100 rows"):
+        ss.learn(ss.sample(FLU, 100, seed=0), weights=np.full(100, 0.01))
+
+
+def test_a_small_limit_leaves_a_small_graph_whole_despite_gaps():
+    assert ss.equivalent(
+        ss.learn(with_gaps(ss.sample(FLU, 4000, seed=3), 0.2), max_entries=100), FLU
+    )
+
+
+def test_pc_makes_no_test_that_would_pass_anything():
+    rng = np.random.default_rng(0)
+    a = rng.integers(0, 10, 600)
+    table = pl.DataFrame({k: np.where(rng.random(600) < 0.9, a, rng.permutation(a)) for k in "abc"})
+    assert len(ss.learn(table, method="pc").dag.arcs) >= 2
+    assert not ss.learn(table, method="pc", time_limit=1e-9).dag.arcs

@@ -11,6 +11,7 @@ import typer
 
 import sepset as ss
 from sepset.cli import (
+    classifying,
     convert,
     explanations,
     independence,
@@ -50,6 +51,8 @@ for command in (
     tables.sample,
     learning.learn,
     learning.fit,
+    classifying.select,
+    classifying.bound,
     independence.independent,
     independence.compare,
 ):

@@ -37,7 +37,10 @@ def learn(
     ] = None,
     max_parents: Annotated[int | None, typer.Option(min=0, metavar="N")] = None,
     max_entries: Annotated[
-        float, typer.Option(metavar="N", help="The most table entries in the result's plan.")
+        float,
+        typer.Option(
+            metavar="N", help="The most table entries in the result's plan.", show_default="1e8"
+        ),
     ] = 1e8,
     steps: Annotated[int | None, typer.Option(min=1, metavar="N", help="Of annealing.")] = None,
     time_limit: Annotated[float | None, typer.Option(metavar="SECONDS")] = None,
@@ -135,7 +138,7 @@ def _deliver(
     net: ss.Network, output: Path | None, as_json: bool, show: Callable[[ss.Network], None]
 ) -> None:
     if output:
-        ss.write(net, output)
+        ss.write(net, output, rename=True)  # with a warning, rather than lose the work
     if as_json:
         records = {key: net.metadata[key] for key in ("learning", "fitting") if key in net.metadata}
         print_json({"output": output and str(output), "arcs": net.dag.arcs, **records})

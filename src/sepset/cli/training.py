@@ -1,5 +1,6 @@
 """Options of the commands that learn from a table, and how their text is read."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -44,9 +45,13 @@ def reading(
     """The keyword arguments that say how a table is read."""
     found: dict[str, Any] = {"weights": weights, "missing": missing or (), "unknown": unknown}
     if states:
-        found["states"] = {name: text.split(",") for name, text in map(_pair, states)}
+        found["states"] = {
+            n: int(t) if t.isdecimal() else t.split(",") for n, t in map(_pair, states)
+        }
     if bins and len(bins) == 1 and "=" not in bins[0]:
         found["bins"] = _binning(bins[0])
+    elif bins and not all("=" in text for text in bins):
+        raise ss.InvalidArgument("Give --bins once for all columns, or as NAME=HOW for each.")
     elif bins:
         found["bins"] = {name: _binning(text) for name, text in map(_pair, bins)}
     return found
@@ -103,7 +108,9 @@ def check_output(output: Path | None) -> None:
         return
     if not output.parent.is_dir():
         raise ss.InvalidArgument(f"There is no folder {output.parent} to save {output.name} in.")
-    with TemporaryDirectory() as folder:
+    if output.is_dir():
+        raise ss.InvalidArgument(f"{output} is a folder. Name a file.")
+    with TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         try:
             ss.write(ss.example("flu"), Path(folder, output.name))
         except ss.InvalidArgument as error:

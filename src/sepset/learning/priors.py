@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from sepset.checks import positive
 from sepset.errors import InvalidArgument
 from sepset.inference.numbering import numbering_of
-from sepset.learning.checks import positive
 from sepset.model.network import Network
 
 
@@ -42,7 +42,7 @@ class Pseudocount:
 
 @dataclass(frozen=True)
 class NetworkPrior:
-    """`weight` imaginary rows, distributed as `network` says. Its graph may be another.
+    """`rows` imaginary rows, distributed as `network` says. Its graph may be another.
 
     >>> import polars as pl, sepset as ss
     >>> old = ss.Network([ss.Node("coin", ["heads", "tails"], table=[0.5, 0.5])])
@@ -51,11 +51,11 @@ class NetworkPrior:
     """
 
     network: Network
-    weight: float
+    rows: float
 
     def __post_init__(self) -> None:
         numbering_of(self.network)
-        object.__setattr__(self, "weight", positive("A prior's weight", self.weight))
+        object.__setattr__(self, "rows", positive("A prior's number of rows", self.rows))
 
 
 Prior = BDeu | Pseudocount | NetworkPrior | None
@@ -66,7 +66,7 @@ DEFAULT_PRIOR = BDeu(1)
 def checked_prior(prior: object) -> Prior:
     if not isinstance(prior, BDeu | Pseudocount | NetworkPrior | None):
         raise InvalidArgument(
-            "prior must be BDeu(rows), Pseudocount(count), NetworkPrior(network, weight), or None "
+            "prior must be BDeu(rows), Pseudocount(count), NetworkPrior(network, rows), or None "
             f"for maximum likelihood, not {prior!r}."
         )
     return prior
@@ -74,7 +74,7 @@ def checked_prior(prior: object) -> Prior:
 
 def in_words(prior: Prior) -> str:
     if isinstance(prior, NetworkPrior):
-        return f"a network worth {prior.weight:g} rows"
+        return f"a network worth {prior.rows:g} rows"
     if isinstance(prior, Pseudocount):
         return f"Pseudocount({prior.count:g})"
     return f"BDeu({prior.rows:g})" if prior else "none"

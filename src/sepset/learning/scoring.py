@@ -5,10 +5,10 @@ from math import prod
 
 import numpy as np
 
+from sepset.checks import one_of
 from sepset.compiling import NONE
 from sepset.errors import DataError, InvalidArgument, TooLarge
 from sepset.graph.dag import Graph, Names, each_of
-from sepset.learning.checks import one_of
 from sepset.learning.counting.counter import Counter
 from sepset.learning.counting.rules import Score, rule_for, score_name, table_score
 from sepset.learning.parameters.em import EM, Run
@@ -17,8 +17,8 @@ from sepset.learning.parameters.fitting import fitting_record, read_for
 from sepset.model.network import Network
 from sepset.resources import Resources
 from sepset.tables.cells import CellReader, Missing, Unknown
+from sepset.tables.reading import BinsOption, Reading, StatesOption, Weights
 from sepset.tables.source import TableLike
-from sepset.tables.training import BinsOption, Reading, StatesOption, Weights
 from sepset.tables.variables import DEFAULT_BINS
 
 TESTS = ("g2", "chi2")

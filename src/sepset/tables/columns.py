@@ -26,7 +26,10 @@ class Column(NamedTuple):
     row_numbers: Ints | None = None  # in the table, if it holds only some rows
 
     def only(self, rows: Ints) -> "Column":
-        return self._replace(places=self.places[rows], row_numbers=rows)
+        return self._replace(
+            places=self.places[rows],
+            row_numbers=rows if self.row_numbers is None else self.row_numbers[rows],
+        )
 
     def check(self, codes: Codes, table: str, complaint: Callable[[object], str]) -> None:
         """Refuse the first row whose value has the code NO_STATE."""

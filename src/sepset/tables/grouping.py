@@ -28,6 +28,18 @@ def distinct_rows(codes: Codes) -> tuple[Codes, Codes | None]:
     return codes, None
 
 
+def canonical_rows(codes: Codes) -> tuple[Ints, Ints]:
+    """One position for each distinct row, and each row's place among those.
+
+    Their order does not depend on that of the rows. It trusts 64-bit hashes, so it is for dealing
+    rows out, not for answering them.
+    """
+    hashes = np.zeros(codes.shape[1], np.int64)
+    _hash_rows.compiled(codes.reshape(-1), hashes)
+    _, first, place = np.unique(hashes, return_index=True, return_inverse=True)
+    return first, place
+
+
 @from_python
 @in_place
 def _hash_rows(codes: Codes, hashes: Ints) -> None:

@@ -1,6 +1,7 @@
 """Finding a variable in a raw column: its states or bins, or the reason that it is none."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from numbers import Integral
 from typing import NamedTuple
@@ -22,6 +23,8 @@ DEFAULT_BINS = 5
 MOST_NUMBERS_AS_STATES = 12
 MOST_STATES = 1000
 _FEWEST_IDS, _MOST_LABELS_UNQUESTIONED, _MOST_STRAYS = 10, 20, 5
+_FORMATTED = re.compile(r"[-+(]?[$€£¥]?\s?[-+]?\d[\d.,'\s]*[$€£¥%]?\)?")
+_MANY_STATES = 60
 _ID_NAME = re.compile(r"(?i:(^|[^a-z])(id|no|nr|number|index|key)\.?$)|[a-z]I[dD]$")
 
 
@@ -39,7 +42,9 @@ class RawColumn:
     ) -> None:
         self._column, self._reader, self._table = column, reader, table
         self._weights, self._numbers = column.tallies(weights), reader.numbers(column.values)
-        self._counts = self._weights if weights is None else column.tallies(None)
+        are_rows = weights is None or not np.mod(weights, 1).any()
+        self._counts = self._weights if are_rows else column.tallies(None)
+        self._n_rows = weights.sum() if are_rows and weights is not None else len(column.places)
         self._is_number = (self._counts > 0) & ~np.isnan(self._numbers)
         self._texts: dict[int, str] = {}  # by place among the values
         for place in np.flatnonzero((self._counts > 0) & ~self._is_number).tolist():
@@ -75,10 +80,11 @@ class RawColumn:
             is_id = is_count or _ID_NAME.search(self._column.heading)
             if all_differ and is_id and (numbers == np.round(numbers)).all():
                 return "it numbers the rows, like an ID"
-        elif all_differ or (
-            n_labels > max(_MOST_LABELS_UNQUESTIONED, min(n_cells / 2, MOST_STATES))
-            and not self.has_many_numbers
+        elif not self.has_many_numbers and (
+            all_differ or n_labels > max(_MOST_LABELS_UNQUESTIONED, min(n_cells / 2, MOST_STATES))
         ):
+            if example := self._formatted_number():
+                return f"its numbers have separators or units, as in {example!r}; save them plain"
             return f"{n_labels:,} different labels in {n_cells:,.0f} cells, like an ID"
         return None
 
@@ -96,6 +102,8 @@ class RawColumn:
         found = sorted(set(labels.values()), key=_numbers_first)
         states = Labels(dict.fromkeys([*listed, *found]))
         self._remark_on(states)
+        if len(states.position) == 1 and self._counts[[*labels]].sum() < self._n_rows / 2:
+            self.remarks.append(("lone", f"{listing(states.position)} in {name!r}"))
         codes = np.full(len(values), NONE, np.int32)
         codes[[*labels]] = [states.position[label] for label in labels.values()]
         return Variable(name, tuple(states.position)), codes
@@ -105,6 +113,8 @@ class RawColumn:
         finite = self._is_number & np.isfinite(self._numbers)
         numbers, place = np.unique(self._numbers[finite], return_inverse=True)
         weights = np.bincount(place, self._weights[finite]).astype(np.float64)
+        if self._strays and not len(numbers):
+            raise DataError(f"In {self._table}, {name!r} holds no number, so it cannot have bins.")
         if isinstance(binning, int | Integral):
             if binning < 2:
                 raise InvalidArgument(f"A number of bins must be at least 2, not {binning}.")
@@ -121,14 +131,25 @@ class RawColumn:
             raise DataError(
                 f"In {self._table}, the cells of column {self._column.heading!r} are no labels."
             )
-        text = str(value).strip()
+        text = unicodedata.normalize("NFC", str(value)).strip()
         is_gap = is_absent(value) or text in ("", "?") or self._reader.missing.candidates(value)
         return None if is_gap else text
+
+    def _formatted_number(self) -> str | None:
+        """One of the labels, if they are many, and numbers such as 1,200 or $5 or 30%."""
+        are_many = len(self._strays) + len(self._distinct) > MOST_NUMBERS_AS_STATES
+        if are_many and self._strays and all(map(_FORMATTED.fullmatch, self._strays)):
+            return min(self._strays)
+        return None
 
     def _remark_on(self, states: Labels) -> None:
         heading = self._column.heading
         if gaps := sorted(self._words - self._strays):
             self.remarks.append(("states", f"{listing(gaps)} in {heading!r}"))
+        if example := self._formatted_number():
+            self.remarks.append(("formatted", f"{example!r} and others in {heading!r}"))
+        elif len(states.position) > _MANY_STATES and self._strays and not self._column.categories:
+            self.remarks.append(("many", f"{len(states.position):,} in {heading!r}"))
         if len(states._by_loose_key) < len(states.position):
             alike = max(states._by_loose_key.values(), key=len)
             self.remarks.append(("alike", f"{listing(alike)} in {heading!r}"))

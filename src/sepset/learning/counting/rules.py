@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sepset.checks import one_of
 from sepset.compiling import Floats, inner
-from sepset.learning.checks import one_of
 from sepset.learning.priors import BDeu
 
 Score = str | BDeu

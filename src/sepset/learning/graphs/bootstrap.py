@@ -28,7 +28,9 @@ def arc_confidences(
     weights = np.ones(data.codes.shape[1]) if data.weights is None else data.weights
     votes: Counter[tuple[int, int]] = Counter()  # two for each resample
     for place in range(resamples):
-        drawn = rng.multinomial(max(1, round(data.total_weight)), weights / weights.sum())
+        drawn = rng.multinomial(
+            min(max(1, round(data.total_weight)), 2**60), weights / weights.sum()
+        )
         sample = data.with_rows(
             data.codes.compress(drawn > 0, axis=1), drawn[drawn > 0].astype(float)
         )

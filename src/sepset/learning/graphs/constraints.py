@@ -7,10 +7,10 @@ from graphlib import TopologicalSorter
 import numpy as np
 from numpy.typing import NDArray
 
+from sepset.checks import whole
 from sepset.errors import InvalidArgument, InvalidModel, counted
 from sepset.graph.dag import DAG, Arc, Names, as_arc, each_of
 from sepset.labels import Labels
-from sepset.learning.checks import whole
 from sepset.model.rows import check_table_size
 from sepset.tables.training import Training
 

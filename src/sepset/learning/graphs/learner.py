@@ -3,25 +3,25 @@
 from collections.abc import Iterable
 from math import inf
 
+from sepset.checks import one_of, positive, whole
 from sepset.engine.sampling.dice import generator_from
 from sepset.errors import counted, warn
 from sepset.graph.dag import Arc, Names
-from sepset.learning.checks import one_of, positive, whole
 from sepset.learning.counting.rules import Score, score_name
 from sepset.learning.graphs.bootstrap import arc_confidences
-from sepset.learning.graphs.budget import Budget
+from sepset.learning.graphs.budget import OUT_OF_TIME, Budget
 from sepset.learning.graphs.constraints import Constraints
-from sepset.learning.graphs.searching import METHODS, Search
+from sepset.learning.graphs.searching import METHODS, Search, fitted
 from sepset.learning.graphs.tractability import MAX_ENTRIES
-from sepset.learning.parameters.fitting import fitting_record
-from sepset.learning.priors import DEFAULT_PRIOR, Prior, checked_prior
+from sepset.learning.parameters.fitting import fitting_record, variables_of
+from sepset.learning.priors import DEFAULT_PRIOR, NetworkPrior, Prior, checked_prior
 from sepset.learning.scoring import TESTS, score_of
 from sepset.model.network import Network
 from sepset.progress import ProgressOption, reporting_share
 from sepset.resources import Resources
 from sepset.tables.cells import CellReader, Missing, Unknown
+from sepset.tables.reading import BinsOption, Reading, StatesOption, Weights
 from sepset.tables.source import TableLike
-from sepset.tables.training import BinsOption, Reading, StatesOption, Weights
 from sepset.tables.variables import DEFAULT_BINS
 
 
@@ -81,14 +81,15 @@ def learn(
         inf if time_limit is None else positive("time_limit", time_limit),
     )
     reading = Reading(CellReader(unknown, missing), weights, states, bins, resources.n_threads)
-    table = reading.every_column(data, ignore)
+    known = variables_of(prior.network) if isinstance(prior, NetworkPrior) else {}
+    table = reading.every_column(data, ignore, known)
     constraints = Constraints.checked(table, required, forbidden, tiers, max_parents)
     search = Search(method, score, constraints, *effort, resources)
     with reporting_share(progress, "Learning") as report:
         budget = Budget(report=report)
         found = search.run(table, rng, budget.part(0, 1 + bootstrap))
         arcs = bootstrap and arc_confidences(search, table, found.graph, bootstrap, rng, budget)
-        em, run = search.fitted(table, found.graph, prior)
+        em, run = fitted(table, found.graph, prior, resources)
     if found.arcs_lost:
         warn(
             f"Left out {counted(found.arcs_lost, 'weak arc')}, so that exact inference stays "
@@ -97,7 +98,9 @@ def learn(
     learning = record | {
         "score_value": score_of(em, run, score),
         "rows": table.codes.shape[1],
+        "total_weight": table.total_weight,
         "stopped": found.stopped,
+        "timed_out": found.stopped == OUT_OF_TIME,
         "structural_em_rounds": found.rounds,
         "arcs_lost": found.arcs_lost,
         "left_out": dict(table.left_out),

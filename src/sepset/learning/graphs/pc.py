@@ -18,6 +18,8 @@ from sepset.learning.graphs.budget import OUT_OF_TIME, Budget, Found
 from sepset.learning.graphs.constraints import MAX_TABLE_ENTRIES, Constraints, Parents
 
 _BATCH = 1024
+_ROWS_PER_DEGREE = 10  # with fewer, a conditional test would pass anything, so it is not made
+_PARENTS_IF_CUT_SHORT = 2
 
 Separators = dict[tuple[int, int], tuple[float, Family]]  # by rising pair: a p-value, and the set
 
@@ -27,7 +29,7 @@ def pc_stable(
 ) -> Found:
     adjacent, sizes = constraints.allowed | constraints.allowed.T, np.array(counter.sizes)
     separators: Separators = {}
-    weakness = np.zeros(adjacent.shape)  # the highest p-value that an edge has survived
+    weakness = np.full(adjacent.shape, -1.0)  # the highest p-value that an edge has survived
     for level in range(len(sizes)):
         families, before = _tests_of_level(counter, adjacent.copy(), level), adjacent.copy()
         while not budget.is_spent and (batch := list(islice(families, _BATCH))):
@@ -35,7 +37,8 @@ def pc_stable(
             for family, row in zip(batch, statistics, strict=True):
                 v, others = family[-1], np.setdiff1d(before[family[-1]].nonzero(), family, True)
                 freedom = counter.entries(family[:-1]) * (sizes[v] - 1) * (sizes[others] - 1)
-                p_values = chdtrc(freedom, row[others])
+                has_power = (level == 0) | (_ROWS_PER_DEGREE * freedom <= counter.total_weight)
+                p_values = np.where(has_power, chdtrc(freedom, row[others]), 0.0)
                 weakness[v, others] = np.maximum(weakness[v, others], p_values)
                 for w, p in zip(others.tolist(), p_values.tolist(), strict=True):
                     pair = min(v, w), max(v, w)
@@ -44,16 +47,20 @@ def pc_stable(
                         separators[pair], adjacent[v, w], adjacent[w, v] = (p, family[:-1]), 0, 0
         if budget.is_spent or adjacent.sum(axis=1).max() <= level + 1:
             break
+    weakness, most = np.maximum(weakness, weakness.T), constraints.max_parents
+    if is_cut_short := budget.is_spent:  # then many edges stand only for want of a test
+        adjacent, most = adjacent & (weakness >= 0), min(most, _PARENTS_IF_CUT_SHORT)
     graph = _oriented(adjacent, separators, constraints)
-    graph = _trimmed(graph, np.maximum(weakness, weakness.T), counter, constraints)
-    return Found(graph, OUT_OF_TIME if budget.is_spent else "no test was left to make")
+    graph = _trimmed(graph, weakness, counter, constraints, most)
+    return Found(graph, OUT_OF_TIME if is_cut_short else "no test was left to make")
 
 
 def _tests_of_level(counter: Counter, adjacent: NDArray[np.bool_], level: int) -> Iterator[Family]:
     for v, row in enumerate(adjacent):
         neighbours = np.flatnonzero(row).tolist()
         for given in combinations(neighbours, level) if len(neighbours) > level else ():
-            if counter.entries((*given, v)) <= MAX_TABLE_ENTRIES:
+            least = _ROWS_PER_DEGREE * counter.entries(given) * (counter.sizes[v] - 1) * bool(level)
+            if least <= counter.total_weight:
                 yield (*given, v)
 
 
@@ -95,14 +102,14 @@ def _oriented(
 
 
 def _trimmed(
-    graph: Parents, weakness: np.ndarray, counter: Counter, constraints: Constraints
+    graph: Parents, weakness: np.ndarray, counter: Counter, constraints: Constraints, most: int
 ) -> Parents:
     """Within the limits on parents and tables, by leaving out the least certain arcs."""
-    trimmed, most = [], constraints.max_parents
+    trimmed, room = [], min(MAX_TABLE_ENTRIES, counter.total_weight)
     for child, own in enumerate(graph):
         kept = list(constraints.required[child])
         for v in sorted(set(own) - set(kept), key=lambda v: (weakness[child, v], v)):
-            if len(kept) < most and counter.entries([*kept, v, child]) <= MAX_TABLE_ENTRIES:
+            if len(kept) < most and (not kept or counter.entries([*kept, v, child]) <= room):
                 kept.append(v)
         trimmed.append(tuple(sorted(kept)))
     return trimmed

@@ -51,6 +51,12 @@ class Scorer:
         required = self.constraints.required[family[-1]]
         return {v: without(family, v) for v in family[:-1] if v not in required}
 
+    def losses(self, families: Sequence[Family]) -> dict[tuple[int, int], float]:
+        """What the score would lose with each (parent, child) that is not required."""
+        arcs = [(v, f, less) for f in families for v, less in self.smaller(f).items()]
+        before, after = self.scores([arc[1] for arc in arcs]), self.scores([arc[2] for arc in arcs])
+        return {(v, f[-1]): a - b for (v, f, _), a, b in zip(arcs, before, after, strict=True)}
+
     def _unknown(self, families: Sequence[Family]) -> list[Family]:
         return [family for family in dict.fromkeys(families) if family not in self._known]
 

@@ -64,25 +64,6 @@ class Search:
             return self._with_gaps(data, limits, -(-steps // 4), rng, budget)
         return self._once(data, self.constraints.required, limits, steps, rng, budget)
 
-    def fitted(
-        self,
-        data: Training,
-        graph: Parents,
-        prior: Prior,
-        like: Training | None = None,
-        limits: tuple[float, int] = (TOLERANCE, MAX_ITERATIONS),
-    ) -> tuple[EM, Run]:
-        """EM for this graph, started from the counts of the completed table `like`, if given."""
-        names = data.names
-        parents = {name: [names[v] for v in own] for name, own in zip(names, graph, strict=True)}
-        template = blank_network(data.variables, {n: parents[n] for n in data.shown_order})
-        estimator = Estimator(template, prior, (), self.resources)
-        em = EM(estimator, data, "em", self.resources)
-        if like is None:
-            return em, em.run(next(em.starts((), False, np.random.default_rng(0))), *limits)
-        start = estimator.maximised(observed_counts(estimator, like), estimator.given)
-        return em, em.run(start, *limits)
-
     def _once(
         self,
         data: Training,
@@ -108,7 +89,7 @@ class Search:
             from sepset.learning.graphs.pc import pc_stable
 
             graph, stopped = pc_stable(counter, self.constraints, self.test, self.alpha, budget)
-        graph, arcs_lost = limits.thinned(graph, scorer)
+        graph, arcs_lost = limits.thinned(graph, scorer.losses)
         return Outcome(graph, stopped, arcs_lost)
 
     def _with_gaps(
@@ -123,7 +104,7 @@ class Search:
         while draws > _FEWEST_DRAWS and draws * data.codes.shape[1] > _COMPLETED_ROWS:
             draws //= 2
         best = latest = Outcome(self.constraints.required, "", 0)
-        em, run = self.fitted(data, best.graph, DEFAULT_PRIOR, None, rough)
+        em, run = fitted(data, best.graph, DEFAULT_PRIOR, self.resources, None, rough)
         best_score, stopped = -inf, f"structural EM took all its {_MAX_ROUNDS} rounds"
         for done in range(1, _MAX_ROUNDS + 1):
             net, key = em.estimator.network(run.estimate), int(rng.integers(2**63))
@@ -132,7 +113,7 @@ class Search:
             latest = self._once(filled, latest.graph, limits, steps, rng, part)._replace(
                 rounds=done
             )
-            em, run = self.fitted(data, latest.graph, DEFAULT_PRIOR, filled, rough)
+            em, run = fitted(data, latest.graph, DEFAULT_PRIOR, self.resources, filled, rough)
             score = score_of(em, run, self.score)
             if score > best_score + _ROUGH_TOLERANCE * data.total_weight:
                 best, best_score = latest, score
@@ -140,3 +121,23 @@ class Search:
                 stopped = OUT_OF_TIME if budget.is_spent else "structural EM stopped gaining"
                 break
         return best._replace(stopped=stopped, rounds=latest.rounds)
+
+
+def fitted(
+    data: Training,
+    graph: Parents,
+    prior: Prior,
+    resources: Resources,
+    like: Training | None = None,
+    limits: tuple[float, int] = (TOLERANCE, MAX_ITERATIONS),
+) -> tuple[EM, Run]:
+    """EM for this graph, started from the counts of the completed table `like`, if given."""
+    names = data.names
+    parents = {name: [names[v] for v in own] for name, own in zip(names, graph, strict=True)}
+    template = blank_network(data.variables, {n: parents[n] for n in data.shown_order})
+    estimator = Estimator(template, prior, (), resources)
+    em = EM(estimator, data, "em", resources)
+    if like is None:
+        return em, em.run(next(em.starts((), False, np.random.default_rng(0))), *limits)
+    start = estimator.maximised(observed_counts(estimator, like), estimator.given)
+    return em, em.run(start, *limits)

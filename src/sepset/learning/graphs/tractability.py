@@ -1,5 +1,6 @@
 """Keeping a graph cheap enough for exact inference, by removing the arcs that gain least."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from math import inf, prod
 
@@ -10,8 +11,11 @@ from sepset.engine.planning.elimination import Elimination, Problem
 from sepset.engine.planning.search import Effort, search
 from sepset.engine.planning.sets import members_of, pack
 from sepset.learning.graphs.constraints import Parents
-from sepset.learning.graphs.scorer import Scorer, families_of, with_parent, without
+from sepset.learning.graphs.scorer import families_of, with_parent, without
 from sepset.tables.training import Training
+
+# For each (parent, child) that these families may lose, what it is worth.
+Losses = Callable[[list[tuple[int, ...]]], dict[tuple[int, int], float]]
 
 MAX_ENTRIES = 10**8  # all marginals in about a second
 
@@ -32,14 +36,15 @@ class Tractability:
             is_gap = data.codes == NONE
             for row in np.argsort(-is_gap.sum(axis=0), kind="stable")[:_ROWS_CHECKED]:
                 sizes = np.where(is_gap[:, row], data.sizes, 1)
-                limits.append((sizes, max_entries * _MAX_ENTRIES_FOR_A_ROW / MAX_ENTRIES))
+                most = _MAX_ENTRIES_FOR_A_ROW * max(1, max_entries / MAX_ENTRIES)
+                limits.append((sizes, min(most, max_entries)))
         return cls([(sizes, most) for sizes, most in limits if prod(sizes.tolist()) > most])
 
-    def thinned(self, graph: Parents, scorer: Scorer) -> tuple[Parents, int]:
+    def thinned(self, graph: Parents, losses_in: Losses) -> tuple[Parents, int]:
         """The graph within the limits, as far as the required arcs allow, and the arcs lost."""
         families, removed = families_of(graph), list[tuple[int, int]]()
         while excess := self._excess(families):
-            losses = _losses(families, scorer)
+            losses = losses_in(families)
             heavy = _largest_clique(excess)
             near = [arc for arc in losses if heavy.intersection(arc)] or list(losses)
             if not near:
@@ -62,12 +67,6 @@ class Tractability:
             if found.total > most:
                 return found
         return None
-
-
-def _losses(families: list[tuple[int, ...]], scorer: Scorer) -> dict[tuple[int, int], float]:
-    arcs = [(v, family, less) for family in families for v, less in scorer.smaller(family).items()]
-    before, after = scorer.scores([a[1] for a in arcs]), scorer.scores([a[2] for a in arcs])
-    return {(v, f[-1]): a - b for (v, f, _), a, b in zip(arcs, before, after, strict=True)}
 
 
 def _largest_clique(elimination: Elimination) -> set[int]:

@@ -1,5 +1,6 @@
 """The E-step: complete rows are counted once, and the others go through the engine each time."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from math import inf
 from typing import TYPE_CHECKING
 
@@ -74,15 +75,22 @@ def impossible_row(row: int) -> DataError:
 def observed_counts(estimator: Estimator, data: Training) -> Floats:
     """For each table but a noisy node's, the counts of the rows that show its whole family."""
     counts, numbering = np.zeros(len(estimator.free)), estimator.numbering
-    place, sizes = {name: place for place, name in enumerate(data.names)}, data.sizes
-    codes, cells = data.codes.reshape(-1), np.empty(data.codes.shape[1], np.int64)
-    weights = np.ones(len(cells)) if data.weights is None else data.weights
-    for name, node in estimator.template.items():
-        if name not in numbering.wide:
-            table = estimator.table(counts, numbering.number[name]).reshape(-1)
-            family = np.array([place[v] for v in (*node.parents, name)], np.int64)
-            _count_family.compiled(codes, sizes, family, weights, cells, table)
+    place = {name: place for place, name in enumerate(data.names)}
+    nodes = [node for name, node in estimator.template.items() if name not in numbering.wide]
+    families = ([place[v] for v in (*node.parents, node.name)] for node in nodes)
+    for node, found in zip(nodes, family_counts(data, families), strict=True):
+        estimator.table(counts, numbering.number[node.name])[...] = found
     return counts
+
+
+def family_counts(data: Training, families: Iterable[Sequence[int]]) -> Iterator[Floats]:
+    sizes, codes = data.sizes, data.codes.reshape(-1)
+    cells = np.empty(data.codes.shape[1], np.int64)
+    weights = np.ones(len(cells)) if data.weights is None else data.weights
+    for family in map(np.array, families):
+        table = np.zeros(sizes[family])
+        _count_family.compiled(codes, sizes, family, weights, cells, table.reshape(-1))
+        yield table
 
 
 @from_python

@@ -100,7 +100,10 @@ class Estimator:
         learned = map(self.template.__getitem__, self._learned)
         new = {node.name: node._with(table=self._local(node, estimate)) for node in learned}
         nodes = (new.get(name, node) for name, node in self.template.items())
-        return Network(nodes, {**self.template.metadata, **(metadata or {})})
+        notes = {
+            k: v for k, v in self.template.metadata.items() if k not in ("learning", "fitting")
+        }
+        return Network(nodes, {**notes, **(metadata or {})})
 
     def by_node(self, flat: Floats) -> dict[str, list[Any]]:
         """For each node a list of tables: its own or, if noisy, the leak's and each parent's."""

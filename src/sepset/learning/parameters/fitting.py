@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from sepset.checks import one_of, positive, whole
 from sepset.engine.sampling.dice import generator_from
-from sepset.errors import InvalidArgument, counted, warn
+from sepset.errors import InvalidArgument, counted, listing, warn
 from sepset.graph.dag import Graph, Names, dag_of
-from sepset.learning.checks import one_of, positive, whole
 from sepset.learning.parameters.em import EM, MAX_ITERATIONS, METHODS, TOLERANCE, Run
 from sepset.learning.parameters.estimator import Estimator
 from sepset.learning.priors import DEFAULT_PRIOR, NetworkPrior, Prior, checked_prior, in_words
@@ -19,8 +19,9 @@ from sepset.model.rows import check_table_size
 from sepset.progress import ProgressOption, reporting
 from sepset.resources import Resources
 from sepset.tables.cells import CellReader, Missing, Unknown
+from sepset.tables.reading import BinsOption, Reading, StatesOption, Weights
 from sepset.tables.source import TableLike
-from sepset.tables.training import BinsOption, Reading, StatesOption, Training, Weights
+from sepset.tables.training import Training
 from sepset.tables.variables import DEFAULT_BINS, Variable
 
 _RESTARTS_IF_HIDDEN = 4
@@ -75,48 +76,73 @@ def fit(
         raise InvalidArgument("fixed needs a Network to take the tables from, not a DAG.")
     reading = Reading(CellReader(unknown, missing), weights, states, bins, resources.n_threads)
     table, template = read_for(dag, data, reading, prior)
-    hidden = table.hidden
-    restarts = _RESTARTS_IF_HIDDEN * bool(hidden) if restarts is None else restarts
+    shown = set(table.names).difference(table.hidden)
+    unknowable = sorted(set(table.hidden).difference(template.dag.ancestors(shown), held))
+    if unknowable and (template is dag or not isinstance(prior, NetworkPrior)):
+        warn(
+            f"The data says nothing of {listing(unknowable)}, with no cell and no observed "
+            "descendant, so no table was learned there. Listing it under `fixed` says so."
+        )
+        held += unknowable
+    estimator = Estimator(template, prior, held, resources)
+    em, trusted = EM(estimator, table, method, resources), template is dag
+    return best_fit(em, prior, trusted, rng, restarts, limits, progress)
+
+
+def best_fit(
+    em: EM,
+    prior: Prior,
+    trusted: bool,
+    rng: np.random.Generator,
+    restarts: int | None = None,
+    limits: tuple[float, int] = (TOLERANCE, MAX_ITERATIONS),
+    progress: ProgressOption = False,
+) -> Network:
+    """The best of EM's runs from several starts. `trusted` is as in `EM.starts`."""
+    (tolerance, most), hidden, runs = limits, em.data.hidden, list[Run]()
+    is_latent = em.estimator.template.dag.ancestors(set(em.data.names) - {*hidden}) & {*hidden}
+    restarts = _RESTARTS_IF_HIDDEN * bool(is_latent) if restarts is None else restarts
     n_starts = 1 + whole("restarts", restarts, 0)
-    em, runs = (
-        EM(Estimator(template, prior, held, resources), table, method, resources),
-        list[Run](),
-    )
     with reporting(progress, "Fitting") as report:
-        total = n_starts * max_iterations
-        for start in islice(em.starts(hidden, template is dag, rng), n_starts):
-            runs.append(em.run(start, *limits, lambda n: report(len(runs) * limits[1] + n, total)))
+        total = n_starts * most
+        for start in islice(em.starts(hidden, trusted, rng), n_starts):
+            runs.append(em.run(start, *limits, lambda n: report(len(runs) * most + n, total)))
         report(total, total)
-    best = runs[0]
+    best, margin = runs[0], _CLEARLY_BETTER * tolerance * em.data.total_weight
     for run in runs:
-        margin = _CLEARLY_BETTER * tolerance * table.total_weight
         best = run if run.objectives[-1] > best.objectives[-1] + margin else best
     record = fitting_record(em, best, prior) | {"starts": len(runs), "hidden": hidden}
     return em.estimator.network(best.estimate, {"fitting": record})
 
 
 def read_for(
-    graph: Graph, data: TableLike, reading: Reading, prior: Prior = None, quietly: bool = False
+    graph: Graph, data: TableLike, reading: Reading, prior: Prior = None
 ) -> tuple[Training, Network]:
     """The data, and a network with the graph and its states."""
     dag = dag_of(graph)
     if not len(dag):
         raise InvalidArgument("The graph has no nodes.")
     known = known_variables(graph, prior)
-    table = reading.of(data, dag.nodes, known, quietly)
+    table = reading.of(data, dag.nodes, known, quietly=False)
+    return table, template_for(graph, table)
+
+
+def template_for(graph: Graph, table: Training) -> Network:
     if isinstance(graph, Network):
-        return table, graph
-    return table, blank_network(table.variables, {name: dag.parents(name) for name in dag})
+        return graph
+    return blank_network(table.variables, {v: dag_of(graph).parents(v) for v in dag_of(graph)})
+
+
+def variables_of(net: Network) -> dict[str, Variable]:
+    return {name: Variable(name, node.states, node.bins) for name, node in net.items()}
 
 
 def known_variables(graph: Graph, prior: Prior) -> dict[str, Variable]:
     """Those that a network declares, be it the graph itself or the prior's."""
-    has_prior = isinstance(prior, NetworkPrior) and not isinstance(graph, Network)
-    source = prior.network if isinstance(prior, NetworkPrior) and has_prior else graph
-    nodes = source.values() if isinstance(source, Network) else ()
-    return {
-        n.name: Variable(n.name, n.states, n.bins) for n in nodes if n.name in dag_of(graph).nodes
-    }
+    if isinstance(graph, Network):
+        return variables_of(graph)
+    known = variables_of(prior.network) if isinstance(prior, NetworkPrior) else {}
+    return {name: known[name] for name in dag_of(graph) if name in known}
 
 
 def blank_network(variables: Iterable[Variable], parents: Mapping[str, Sequence[str]]) -> Network:
@@ -137,16 +163,17 @@ def fitting_record(em: EM, run: Run, prior: Prior) -> dict[str, Any]:
         gain = (run.objectives[-1] - run.objectives[-2]) / em.data.total_weight
         warn(
             f"EM has not converged after {counted(iterations, 'iteration')}: the last gained "
-            f"{gain:.2g} a row. To go on, call fit with a higher max_iterations or tolerance."
+            f"{gain:.2g} a row. fit takes a higher max_iterations, or a looser tolerance."
         )
     return {
         "method": em.method,
         "prior": in_words(prior),
         "rows": em.data.codes.shape[1],
+        "total_weight": em.data.total_weight,
         "iterations": iterations,
         "converged": run.converged,
         "log_likelihood": run.log_likelihoods[-1],
-        "trace": run.log_likelihoods,
+        "log_likelihood_trace": run.log_likelihoods,
         "objective_trace": run.objectives,
         "unseen_combinations": em.estimator.unseen_rows(run.counts),
     }

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from sepset.checks import one_of, positive
 from sepset.compiling import NONE, Codes, Floats
 from sepset.engine.sampling.dice import generator_from, key_from
 from sepset.engine.single import Question, answer
-from sepset.errors import InvalidArgument, listing
+from sepset.errors import InvalidArgument, counted, listing
 from sepset.files import PathLike
 from sepset.graph.dag import Graph, dag_of
 from sepset.inference.explainer import Explanation
 from sepset.inference.explanations import mpe
-from sepset.learning.checks import one_of, positive
 from sepset.learning.parameters.em import EM, METHODS
 from sepset.learning.parameters.estimator import Estimate, Estimator
 from sepset.learning.parameters.fitting import blank_network, fitting_record, known_variables
@@ -24,9 +24,10 @@ from sepset.model.evidence import Given, Likelihood
 from sepset.model.network import Network
 from sepset.resources import Resources
 from sepset.tables.cells import CellReader, Missing, Unknown
+from sepset.tables.reading import StatesOption, declared_variables
 from sepset.tables.rows import coded_rows
 from sepset.tables.source import TableLike
-from sepset.tables.training import StatesOption, Training, declared_variables
+from sepset.tables.training import Training
 
 _ROWS_A_NETWORK_IS_WORTH = 10
 _BLUR = 1e-6  # the share of an even table, where a row is impossible without it
@@ -85,7 +86,7 @@ class OnlineLearner:
         self._estimator = Estimator(template, prior, (), self._resources)
         self._counts, self._n_rows = np.zeros(len(self._estimator.free)), 0
         self._rows = np.empty((len(dag), 0), np.int32)
-        self._jitter_seed = None if template is net else key_from(seed) % 2**53
+        self._jitter_seed = key_from(seed) % 2**53 if _has_idle_parent(template) else None
         self._network: Network | None = None
         self._estimate = self._estimator.given
         if template is not net:
@@ -218,4 +219,16 @@ class OnlineLearner:
         return estimate._replace(values=np.where(self._estimator.free, values, estimate.values))
 
     def __repr__(self) -> str:
-        return f"<OnlineLearner by the method {self._method!r}, after {self._n_rows:,} rows>"
+        return (
+            f"<OnlineLearner by the method {self._method!r}, after {counted(self._n_rows, 'row')}>"
+        )
+
+
+def _has_idle_parent(net: Network) -> bool:
+    """Whether a table is alike for all states of a parent: if that is hidden, EM is stuck."""
+    tables = [node.local for node in net.values() if isinstance(node.local, np.ndarray)]
+    return any(
+        table.shape[axis] > 1 and not np.ptp(table, axis).any()
+        for table in tables
+        for axis in range(table.ndim - 1)
+    )

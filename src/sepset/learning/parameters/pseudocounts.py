@@ -34,7 +34,7 @@ def _from_network(prior: NetworkPrior, node: Node, resources: Resources) -> list
 
     def rows_of(*names: str) -> Floats:
         places = [[old[name].states.index(state) for state in family[name]] for name in names]
-        return prior.weight * joint_of(old, names, resources)[np.ix_(*places)]
+        return prior.rows * joint_of(old, names, resources)[np.ix_(*places)]
 
     if not isinstance(node.local, Noisy):
         return [rows_of(*family)]
@@ -45,4 +45,4 @@ def _from_network(prior: NetworkPrior, node: Node, resources: Resources) -> list
         )
     leak, *effects = earlier.local._effects(node.states, node._parent_states)
     by_parent = zip(node.parents, effects, strict=True)
-    return [prior.weight * leak, *(rows_of(name)[:, None] * each for name, each in by_parent)]
+    return [prior.rows * leak, *(rows_of(name)[:, None] * each for name, each in by_parent)]

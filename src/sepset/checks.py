@@ -1,4 +1,4 @@
-"""Checks of the numeric and named options that learning takes."""
+"""Checks of numeric and named options."""
 
 from collections.abc import Collection
 from math import inf

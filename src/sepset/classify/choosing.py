@@ -1,0 +1,177 @@
+"""Choosing a classifier on some rows, and judging it on the others."""
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+from math import inf
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from sepset.checks import one_of, positive, whole
+from sepset.classify import inputs
+from sepset.classify.classifier import BayesNetClassifier
+from sepset.classify.curves import learning_curves
+from sepset.classify.guarantees import training_gap
+from sepset.classify.selection import Candidate, Selection
+from sepset.classify.structures import STRUCTURES, Structure, Trainer, candidates
+from sepset.classify.validation import cross_validated, decided, measured
+from sepset.compiling import NONE, Floats
+from sepset.engine.sampling.dice import generator_from
+from sepset.errors import DataError, InvalidArgument, counted, warn
+from sepset.graph.dag import Names, each_of
+from sepset.labels import Labels
+from sepset.learning.priors import Prior
+from sepset.progress import ProgressOption, reporting_share
+from sepset.tables.cells import CellReader, Missing, Unknown
+from sepset.tables.columns import Column
+from sepset.tables.reading import BinsOption, StatesOption, kept_columns, pass_on
+from sepset.tables.source import TableLike, open_table
+from sepset.tables.variables import DEFAULT_BINS, RawColumn
+from sepset.theory.bounds import Bound, held_out_bound
+
+_CRITERIA = {"error": "error", "log-loss": "log_loss", "bound": "bound"}
+
+
+def select(
+    data: TableLike,
+    target: str,
+    *,
+    by: str = "error",
+    structures: Iterable[str] = STRUCTURES,
+    max_k: int = 3,
+    folds: int = 5,
+    held_out: float = 0.25,
+    delta: float = 0.05,
+    refit_all: bool = False,
+    prior: Prior | str = "auto",
+    ignore: Names = (),
+    states: StatesOption = None,
+    bins: BinsOption = DEFAULT_BINS,
+    unknown: Unknown = "missing",
+    missing: Missing = (),
+    seed: int | None = 0,
+    threads: int | None = None,
+    max_memory: int | None = None,
+    max_work: float | None = None,
+    progress: ProgressOption = False,
+) -> Selection:
+    """Compare classifiers of the column `target`, from naive Bayes upward, and judge the winner.
+
+    A random share of the rows is `held_out` before anything is looked at. On the rest, the winner
+    is chosen `by` cross-validated "error" or "log-loss", or by its "bound", and is refitted. Its
+    error and bound come from the held-out rows. `refit_all` then trains on those too, which leaves
+    the result without a bound. The other options are those of `BayesNetClassifier`.
+
+    >>> import sepset as ss
+    >>> cases = ss.sample(ss.example("flu"), 4000, seed=1)
+    >>> found = select(cases, "Sinus", by="bound", structures=["naive", "kdb"], ignore="Allergy")
+    >>> found.winner.structure
+    'naive'
+    """
+    kinds = [one_of("Each of structures", kind, STRUCTURES) for kind in each_of(structures)]
+    by, delta = one_of("by", by, _CRITERIA), positive("delta", delta, below=1)
+    share, folds = positive("held_out", held_out, below=1), whole("folds", folds, 2)
+    if not kinds:
+        raise InvalidArgument("structures must name at least one kind of classifier.")
+    classifier = BayesNetClassifier(
+        prior=prior, ignore=ignore, states=states, bins=bins, unknown=unknown, missing=missing,
+        seed=seed, threads=threads, max_memory=max_memory, max_work=max_work,
+    )  # fmt: skip
+    columns, y = _read(classifier, data, target)
+    is_held = generator_from(seed).permutation(len(y)) < max(1, round(share * len(y)))
+    if np.sum(~is_held) < folds:
+        raise DataError(f"{counted(len(y), 'row')} are too few to hold some out and fold the rest.")
+    training, held = np.flatnonzero(~is_held), np.flatnonzero(is_held)
+    trainer = classifier._prepare(_only(columns, training), y[training], None)
+    compared = candidates(kinds, whole("max_k", max_k, 2), trainer.data, trainer.target)
+    has_learned_bins = _has_learned_bins(trainer, bins)
+    gaps = [
+        training_gap(each, trainer.data, trainer.target, has_learned_bins, delta / len(compared))
+        for each in compared
+    ]
+    if by == "bound" and all(gap.withheld for gap in gaps):
+        raise InvalidArgument(f"No candidate has a bound to choose by: {gaps[0].withheld}.")
+    with reporting_share(progress, "Comparing") as report:
+        validated = cross_validated(trainer, compared, folds, None, report)
+        models = [trainer.fit(each) for each in compared]
+    listed = []
+    for place, (structure, model, gap) in enumerate(zip(compared, models, gaps, strict=True)):
+        error = measured(model, trainer, trainer.data, None).error
+        errors, losses = (_mean_and_spread(validated[:, place, field]) for field in (0, 1))
+        name, bound = str(structure), gap.plus(error)
+        listed.append(Candidate(name, model.n_parameters, error, *errors, *losses, bound))
+    best = min(
+        range(len(listed)),
+        key=lambda i: (round(getattr(listed[i], _CRITERIA[by]), 12), listed[i].n_parameters),
+    )
+    winner = compared[best]
+    classifier.set_params(structure=winner.kind, k=winner.k or 2)._adopt(models[best], winner)
+
+    codes, _ = inputs.coded(
+        trainer.data.variables, _only(columns, held), len(held), CellReader(unknown, missing)
+    )
+    n_errors = int(
+        np.sum(classifier.classes_[decided(classifier._posteriors(codes), None)] != y[held])
+    )
+    bound = held_out_bound(n_errors, len(held), delta)
+    if refit_all:
+        classifier._adopt(classifier._prepare(columns, y, None).fit(winner), winner)
+        bound = Bound(
+            inf, delta, withheld="the classifier was then trained on the held-out rows too"
+        )
+    curves = partial(learning_curves, trainer, [Structure("naive"), winner], folds)
+    return Selection(
+        classifier.target_, by, tuple(listed), listed[best], classifier, len(training), len(held),
+        n_errors / len(held), bound, curves,
+    )  # fmt: skip
+
+
+def _read(
+    classifier: BayesNetClassifier, data: TableLike, target: str
+) -> tuple[dict[str, Column], np.ndarray[Any, Any]]:
+    """The features and the classes of the rows that have one. It tells `classifier` the columns."""
+    source = open_table(data, Labels([str(target)]))
+    place = Labels(source.names).index(target, "column")
+    name, n_threads = source.names[place], classifier._resources().n_threads
+    places = {n: c for n, c in kept_columns(source, classifier.ignore).items() if c != place}
+    columns = inputs.columns_of(source, {**places, name: place}, n_threads)
+    own = columns.pop(name)
+    raw = RawColumn(own, None, CellReader(classifier.unknown, classifier.missing), source.label)
+    variable, by_value = raw.as_labels(name)
+    if len(variable.states) > 20 and (why := raw.reason_to_leave_out() or raw.has_many_numbers):
+        what = "many different numbers" if why is True else why
+        raise DataError(f"{name!r} is no class, with {what}. Group its values first.")
+    pass_on(raw.remarks)
+    codes = own.recoded(by_value, own.places.copy())
+    if n_gaps := int(np.sum(codes == NONE)):
+        warn(f"Passed over {counted(n_gaps, 'row')} with a gap in {name!r}, the class.")
+    # Numbers and booleans stay what they were, so that predictions can be compared with them.
+    values = {
+        code: value
+        for code, value in zip(by_value.tolist(), own.values, strict=True)
+        if code != NONE
+    }
+    is_text = any(isinstance(value, str) for value in values.values())
+    labels = np.array([s if is_text else values.get(i, 0) for i, s in enumerate(variable.states)])
+    others = [heading for heading in source.names if heading != name]
+    classifier.target_, classifier.n_features_in_ = name, len(others)
+    classifier.feature_names_in_ = np.array(others, object)
+    classifier._places = {heading: c - (c > place) for heading, c in places.items()}
+    rows = np.flatnonzero(codes != NONE)
+    return _only(columns, rows), labels[codes[rows]]
+
+
+def _only(columns: Mapping[str, Column], rows: np.ndarray[Any, Any]) -> dict[str, Column]:
+    return {name: column.only(rows) for name, column in columns.items()}
+
+
+def _has_learned_bins(trainer: Trainer, bins: BinsOption) -> bool:
+    given = bins.items() if isinstance(bins, Mapping) else ()
+    with_edges = Labels(str(name) for name, how in given if not isinstance(how, Integral))
+    return any(v.bins and not with_edges.candidates(v.name) for v in trainer.data.variables)
+
+
+def _mean_and_spread(by_fold: Floats) -> tuple[float, float]:
+    mean = float(by_fold.mean())
+    return mean, float(by_fold.std(ddof=1)) if mean < inf else inf

@@ -1,0 +1,222 @@
+"""The scikit-learn estimator."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+
+from sepset.checks import one_of, whole
+from sepset.classify import inputs
+from sepset.classify.model import Model
+from sepset.classify.structures import STRUCTURES, Structure, Trainer, candidates
+from sepset.classify.validation import Measures, cross_validated, decided
+from sepset.compiling import NONE, Codes, Floats
+from sepset.engine.sampling.dice import generator_from
+from sepset.errors import DataError, InvalidArgument, counted, listing, needing_extra, warn
+from sepset.graph.dag import Graph, Names, dag_of
+from sepset.labels import Labels
+from sepset.learning.parameters.em import EM
+from sepset.learning.parameters.estimator import Estimator
+from sepset.learning.parameters.fitting import best_fit, known_variables, template_for
+from sepset.learning.priors import Prior, Pseudocount, checked_prior
+from sepset.model.network import Network
+from sepset.resources import Resources
+from sepset.tables.cells import CellReader, Missing, Unknown
+from sepset.tables.coding import match_columns
+from sepset.tables.columns import Column
+from sepset.tables.reading import BinsOption, Reading, StatesOption, checked_weights, kept_columns
+from sepset.tables.source import Source
+from sepset.tables.variables import DEFAULT_BINS, Variable
+
+with needing_extra("sklearn", "Classifying"):
+    from sklearn.base import BaseEstimator, ClassifierMixin
+    from sklearn.utils.multiclass import check_classification_targets
+    from sklearn.utils.validation import (
+        check_array,
+        check_consistent_length,
+        check_is_fitted,
+        column_or_1d,
+        validate_data,
+    )
+
+DEFAULT_SMOOTHING = Pseudocount(0.5)
+
+_AUTO_KINDS, _AUTO_MAX_K, _AUTO_FOLDS = ("naive", "tan", "kdb", "aode"), 4, 5
+
+
+class BayesNetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A Bayesian network classifier for text, numbers and gaps as they are.
+
+    `structure` is "naive", "tan", "kdb" (each feature depends on up to `k` others), "aode",
+    "learned", or a DAG or Network of your own. "auto" picks among the first four by
+    cross-validation. `loss` is a matrix [true, predicted], or a mapping from such pairs, and
+    `predict` then gives the class of least expected loss. Columns are read as `learn` reads them.
+
+    After `fit`, `network_` is the network, `target_` the name of the class in it, `structure_` what
+    was chosen, and `left_out_` the columns that were not used.
+
+    >>> import sepset as ss
+    >>> cases = ss.sample(ss.example("flu"), 2000, seed=1)
+    >>> model = BayesNetClassifier("naive").fit(cases.drop("Sinus"), cases["Sinus"])
+    >>> model.score(cases.drop("Sinus"), cases["Sinus"]) > 0.9, model.network_["Nose"].parents
+    (True, ('Sinus',))
+    """
+
+    def __init__(
+        self,
+        structure: str | Graph = "auto",
+        *,
+        k: int = 2,
+        prior: Prior | str = "auto",
+        loss: Any = None,
+        ignore: Names = (),
+        states: StatesOption = None,
+        bins: BinsOption = DEFAULT_BINS,
+        unknown: Unknown = "missing",
+        missing: Missing = (),
+        seed: int | None = 0,
+        threads: int | None = None,
+        max_memory: int | None = None,
+        max_work: float | None = None,
+    ) -> None:
+        self.structure, self.k, self.prior, self.loss = structure, k, prior, loss
+        self.ignore, self.states, self.bins = ignore, states, bins
+        self.unknown, self.missing, self.seed = unknown, missing, seed
+        self.threads, self.max_memory, self.max_work = threads, max_memory, max_work
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from the rows of `X` and their classes `y`. A weight of 3 is three such rows."""
+        if y is None:
+            raise DataError("The classifier requires y to be passed, but the target y is None.")
+        source, name = self._source(X, reset=True), getattr(y, "name", None)
+        inputs.check_no_gaps(y)
+        y = column_or_1d(check_array(y, dtype=None, ensure_2d=False, input_name="y"), warn=True)
+        check_consistent_length(y, range(source.max_rows))
+        check_classification_targets(y)
+        weights = None if sample_weight is None else checked_weights(sample_weight, len(y), "X")
+        if isinstance(self.structure, str):
+            self._places = kept_columns(source, self.ignore)
+        else:
+            nodes = dag_of(self.structure)._labels
+            self._places = match_columns(source, nodes, range(len(source.names)))
+        columns = inputs.columns_of(source, self._places, self._resources().n_threads)
+        self.target_ = self._target_name(name, source.names)
+        trainer = self._prepare(columns, y, weights)
+        if not isinstance(self.structure, str):
+            return self._adopt(self._own_graph(self.structure, trainer), Structure("given"))
+        kind = one_of("structure", self.structure, ("auto", *STRUCTURES))
+        k = whole("k", self.k, 0) if kind == "kdb" else 0
+        structure = self._chosen(trainer) if kind == "auto" else Structure(kind, k)
+        return self._adopt(trainer.fit(structure), structure)
+
+    def predict_proba(self, X: Any) -> Floats:
+        """The exact posterior of each of `classes_`, given what each row shows."""
+        check_is_fitted(self)
+        source = self._source(X, reset=False)
+        columns = inputs.columns_of(source, self._places, self._resources().n_threads)
+        reader = CellReader(self.unknown, self.missing)
+        codes, new = inputs.coded(self._variables, columns, source.max_rows, reader)
+        inputs.warn_of_new_labels(new)
+        return self._posteriors(codes)
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        """The logarithms of `predict_proba`."""
+        with np.errstate(divide="ignore"):
+            return np.asarray(np.log(self.predict_proba(X)))
+
+    def predict(self, X: Any) -> Any:
+        """Each row's most probable class or, with `loss`, the one of least expected loss."""
+        found = self.predict_proba(X)
+        return self.classes_[decided(found, self._loss)]
+
+    @property
+    def network_(self) -> Network:
+        """The fitted network. That of AODE has a hidden variable, which picks the super-parent."""
+        check_is_fitted(self)
+        return self._model.network
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def _resources(self) -> Resources:
+        return Resources(self.threads, self.max_memory, self.max_work)
+
+    def _source(self, table: Any, reset: bool) -> Source:
+        if not inputs.is_frame(table):
+            # NumPy would turn a list's numbers and gaps into text if one cell were text.
+            table = np.array(table, object) if isinstance(table, list) else table
+            table = check_array(table, dtype=None, ensure_all_finite=False, estimator=self)
+        validate_data(self, table, reset=reset, skip_check_array=True)
+        return inputs.as_source(table)
+
+    def _target_name(self, given: object, headings: list[str]) -> str:
+        name = given if isinstance(given, str) and given.strip() else "class"
+        if isinstance(self.structure, str):
+            while name in headings:
+                name += "_"
+            return name
+        rest = [node for node in dag_of(self.structure) if node not in self._places]
+        if name not in rest and len(rest) != 1:
+            raise InvalidArgument(
+                "The class is the graph's one node that is no column of X, or the one that y is "
+                f"named after. Here {listing(rest) or 'no nodes'} have no column."
+            )
+        return name if name in rest else rest[0]
+
+    def _prepare(self, columns: Mapping[str, Column], y: Any, weights: Floats | None) -> Trainer:
+        """Find the variables, and code the rows that have any weight."""
+        self.classes_, places = np.unique(y, return_inverse=True)
+        self._loss = inputs.loss_matrix(self.loss, self.classes_.tolist())
+        is_auto = isinstance(self.prior, str) and self.prior == "auto"
+        prior = DEFAULT_SMOOTHING if is_auto else checked_prior(self.prior)
+        labels, graph = inputs.class_labels(self.classes_.tolist()), self.structure
+        known = {self.target_: Variable(self.target_, labels)}
+        known |= {} if isinstance(graph, str) else known_variables(graph, prior)
+        target = Labels(known[self.target_].states)
+        self._class_places = [target.index(c, f"state of {self.target_!r}") for c in labels]
+        every = {
+            self.target_: Column(self.target_, labels, places.astype(np.int32), None),
+            **columns,
+        }
+        names = list(every) if isinstance(graph, str) else dag_of(graph).nodes
+        resources = self._resources()
+        reading = Reading(CellReader(self.unknown, self.missing), None, self.states, self.bins)
+        data = reading.coded(inputs.LABEL, every, weights, names, known, isinstance(graph, str))
+        if len(data.variables) == 1:
+            raise DataError("There is no column to predict the class from.")
+        self._variables, self.left_out_ = data.variables, dict(data.left_out)
+        return Trainer(data, data.names.index(self.target_), prior, self.seed, resources)
+
+    def _chosen(self, trainer: Trainer) -> Structure:
+        """By the Brier score, which follows the error but is less noisy; or by the given loss."""
+        structures = candidates(_AUTO_KINDS, _AUTO_MAX_K, trainer.data, trainer.target)
+        found = cross_validated(trainer, structures, _AUTO_FOLDS, self._loss).sum(axis=0)
+        field = Measures._fields.index("brier" if self._loss is None else "error")
+        return structures[int(found[:, field].round(9).argmin())]
+
+    def _own_graph(self, graph: Graph, trainer: Trainer) -> Model:
+        data, prior, resources = trainer.data, trainer.prior, trainer.resources
+        em = EM(Estimator(template_for(graph, data), prior, (), resources), data, "em", resources)
+        net = best_fit(em, prior, isinstance(graph, Network), generator_from(self.seed))
+        return Model.of(net, data.variables, trainer.target)
+
+    def _adopt(self, model: Model, structure: Structure) -> Self:
+        self._model, self.structure_, self.n_parameters_ = model, str(structure), model.n_parameters
+        return self
+
+    def _posteriors(self, codes: Codes) -> Floats:
+        resources = self._resources()
+        found = self._model.posteriors(codes, resources)[:, self._class_places]
+        if len(rows := np.flatnonzero(~(found.sum(axis=1) > 0))):
+            warn(
+                f"{counted(len(rows), 'row')}, starting with row {rows[0] + 1}, cannot occur in "
+                "any class, and got the classes' overall shares. A prior would prevent this."
+            )
+            nothing = np.full((len(codes), 1), NONE, np.int32)
+            found[rows] = self._model.posteriors(nothing, resources)[:, self._class_places]
+        return np.asarray(found / found.sum(axis=1, keepdims=True))

@@ -1,0 +1,52 @@
+"""The VC bound of each kind of classifier, paying for whatever it takes from the training rows."""
+
+from math import comb, inf, prod
+
+import numpy as np
+
+from sepset.classify.structures import Structure
+from sepset.tables.training import Training
+from sepset.theory.bounds import Bound, vc_bound
+
+_COMPLETE = "future rows have no gaps, and no labels but those seen"
+
+
+def training_gap(
+    structure: Structure, data: Training, target: int, has_learned_bins: bool, delta: float
+) -> Bound:
+    """The log-odds is a sum of functions of a few features each, and so linear in their indicators.
+
+    Where the graph is learned, the bound is the better of two that need no data: one for all such
+    functions together, and a union over the possible graphs.
+    """
+    if reason := _obstacle(structure, data, target, has_learned_bins):
+        return Bound(inf, delta, withheld=reason)
+    sizes = sorted(np.delete(data.sizes, target).tolist(), reverse=True)
+    n, m = len(sizes), data.codes.shape[1]
+    k = min(n - 1, {"naive": 0, "tan": 1, "kdb": structure.k, "learned": n}[structure.kind])
+    bound = vc_bound(_all_functions(sizes, k + 1), m, delta)
+    if 0 < k < n - 1:
+        # A feature adds at most its own free parameters, with the largest k others as parents.
+        dimension = 1 + sum(size - 1 for size in sizes) * prod(sizes[:k])
+        n_graphs = sum(comb(n - 1, j) for j in range(k + 1)) ** n
+        bound = min(vc_bound(dimension, m, delta, n_candidates=n_graphs), bound)
+    return Bound(bound, delta, [*bound.assumptions, _COMPLETE], bound.withheld)
+
+
+def _obstacle(structure: Structure, data: Training, target: int, has_learned_bins: bool) -> str:
+    if data.sizes[target] != 2:
+        return f"the VC bound is for two classes, not {data.sizes[target]}"
+    if data.has_gaps:
+        return "the VC bound is for rows without gaps"
+    if has_learned_bins:
+        return "the bins were chosen from the same rows; give their edges to get one"
+    return "the log-odds of AODE, a mixture, is not linear" if structure.kind == "aode" else ""
+
+
+def _all_functions(sizes: list[int], most: int) -> int:
+    """The dimension of the sums of functions of at most so many features each."""
+    by_degree = [1] + [0] * most
+    for size in sizes:
+        for degree in range(most, 0, -1):
+            by_degree[degree] += by_degree[degree - 1] * (size - 1)
+    return sum(by_degree)

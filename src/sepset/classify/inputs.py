@@ -1,0 +1,101 @@
+"""From scikit-learn's X and y, or from a table's columns, to coded rows."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from sepset.compiling import NONE, Codes, Floats
+from sepset.errors import DataError, InvalidArgument, counted, listing, warn
+from sepset.labels import Labels, is_absent, spelled
+from sepset.model.evidence import state_kind
+from sepset.tables.cells import NO_STATE, CellReader
+from sepset.tables.columns import Column, read_columns
+from sepset.tables.frames import PolarsFrame, wrap
+from sepset.tables.source import FrameSource, Source
+from sepset.tables.variables import Variable
+
+LABEL = "X"  # what messages call the table
+
+
+def is_frame(table: object) -> bool:
+    return hasattr(table, "columns") and hasattr(table, "shape")
+
+
+def as_source(table: Any) -> Source:
+    """A frame as it is. An array's columns are named x0, x1 and so on."""
+    if is_frame(table):
+        return FrameSource(wrap(table), LABEL)
+    columns = [
+        column
+        if column.dtype.kind in "iufb"
+        else [None if is_absent(v) else str(v) for v in column]
+        for column in np.asarray(table).T
+    ]
+    frame = pl.DataFrame([pl.Series(f"x{place}", each) for place, each in enumerate(columns)])
+    return FrameSource(PolarsFrame(frame), LABEL)
+
+
+def class_labels(classes: Sequence[Any]) -> tuple[str, ...]:
+    return tuple(spelled(float(c)) if isinstance(c, float) else str(c) for c in classes)
+
+
+def columns_of(source: Source, places: Mapping[str, int], n_threads: int) -> dict[str, Column]:
+    return dict(zip(places, read_columns(source, [*places.values()], (), n_threads), strict=True))
+
+
+def coded(
+    variables: Sequence[Variable], columns: Mapping[str, Column], n_rows: int, reader: CellReader
+) -> tuple[Codes, list[str]]:
+    """Variables × rows, and in words the labels that were taken for gaps because they are new."""
+    codes, new = np.full((len(variables), n_rows), NONE, np.int32), []
+    strict = CellReader("error", reader.missing.position)
+    for row, (name, states, bins) in zip(codes, variables, strict=True):
+        if (column := columns.get(name)) is None:
+            continue
+        labels = Labels(states)
+        by_value = strict.codes(labels, bins, column.values)
+        if NO_STATE in by_value and reader.forgives:
+            used = np.flatnonzero((by_value == NO_STATE) & (column.tallies(None) > 0)).tolist()
+            new += [f"{listing((str(column.values[i]) for i in used), 3)} in {name!r}"] * (
+                len(used) > 0
+            )
+            by_value[by_value == NO_STATE] = NONE
+        column.check(by_value, LABEL, partial(labels.complaint, kind=state_kind(name, bins)))
+        column.recoded(by_value, row)
+    return codes, new
+
+
+def warn_of_new_labels(new: Sequence[str]) -> None:
+    if new:
+        more = [f"and in {counted(len(new) - 5, 'more column')}"] * (len(new) > 5)
+        warn(f"Read as a gap what was not seen in training: {'; '.join([*new[:5], *more])}.")
+
+
+def check_no_gaps(y: Any) -> None:
+    values = np.asarray(y).ravel()
+    if values.dtype == object and any(gaps := [*map(is_absent, values)]):
+        raise DataError(f"Input y has a gap in row {gaps.index(True) + 1}. Leave out such rows.")
+
+
+def loss_matrix(loss: Any, classes: Sequence[Any]) -> Floats | None:
+    """[true, predicted]. A mapping changes single entries of the 0-1 loss."""
+    if loss is None:
+        return None
+    labels, matrix = Labels(class_labels(classes)), 1 - np.eye(len(classes))
+    try:
+        if isinstance(loss, Mapping):
+            for (true, predicted), cost in loss.items():
+                matrix[labels.index(true, "class"), labels.index(predicted, "class")] = cost
+        else:
+            matrix = np.array(loss, np.float64)
+    except (TypeError, ValueError):
+        matrix = np.empty(())
+    if matrix.shape != (len(classes),) * 2 or not np.isfinite(matrix).all():
+        raise InvalidArgument(
+            f"loss must be a matrix [true, predicted] over the classes {listing(labels.position)}, "
+            "or a mapping from such pairs to finite numbers."
+        )
+    return matrix

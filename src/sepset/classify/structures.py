@@ -1,0 +1,130 @@
+"""The kinds of classifier, from naive Bayes upward, and how each is fitted."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+from math import inf, prod
+from typing import NamedTuple
+
+import numpy as np
+
+from sepset.classify.aode import aode, aode_entries
+from sepset.classify.model import Model
+from sepset.classify.smoothing import estimated
+from sepset.compiling import Floats
+from sepset.engine.sampling.dice import generator_from
+from sepset.learning.counting.counter import Counter
+from sepset.learning.graphs.budget import Budget
+from sepset.learning.graphs.constraints import MAX_TABLE_ENTRIES, Constraints, Parents
+from sepset.learning.graphs.scorer import families_of
+from sepset.learning.graphs.searching import Search, fitted
+from sepset.learning.graphs.tractability import MAX_ENTRIES, Tractability
+from sepset.learning.parameters.counts import family_counts
+from sepset.learning.priors import Prior
+from sepset.resources import Resources
+from sepset.tables.training import Training
+
+STRUCTURES = ("naive", "tan", "kdb", "aode", "learned")
+
+_EM_LIMITS = 1e-5, 100  # a finer fit changes no prediction
+_MOST_AODE_ENTRIES = 5 * 10**6  # where it is only one candidate
+
+
+class Structure(NamedTuple):
+    kind: str
+    k: int = 0  # for "kdb"
+
+    def __str__(self) -> str:
+        return f"kdb, k={self.k}" if self.kind == "kdb" else self.kind
+
+
+def candidates(kinds: Collection[str], max_k: int, data: Training, target: int) -> list[Structure]:
+    """Without those that could only repeat a simpler one, or would be huge."""
+    n_features = int(np.sum(np.delete(data.sizes, target) > 1))
+    is_apt = {
+        "tan": n_features > 1,
+        "aode": n_features > 2 and aode_entries(data, target) <= _MOST_AODE_ENTRIES,
+    }
+    ks = range(2, max(2, min(max_k, n_features - 1)) + 1)
+    every = [Structure(kind, k) for kind in STRUCTURES for k in (ks if kind == "kdb" else [0])]
+    chosen = [each for each in every if each.kind in kinds]
+    return [each for each in chosen if is_apt.get(each.kind, each.k < max(n_features, 1))] or chosen
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """Fits any structure to one table, sharing the work that they have in common."""
+
+    data: Training
+    target: int
+    prior: Prior
+    seed: int | None
+    resources: Resources
+
+    def fit(self, structure: Structure) -> Model:
+        data, graph = self.data, self._naive()
+        if structure.kind == "aode":
+            return aode(data, self.target, self.prior, self.resources)
+        if structure.kind == "learned":
+            graph = self._learned()
+        elif structure.kind != "naive" and len(self._features) > 1:
+            graph = self._tree() if structure.kind == "tan" else self._k_dependence(structure.k)
+        # In naive Bayes a gap is in a leaf, so counting what is observed is what EM would reach.
+        if data.has_gaps and structure.kind != "naive":
+            em, run = fitted(data, graph, self.prior, self.resources, limits=_EM_LIMITS)
+            return Model.of(em.estimator.network(run.estimate), data.variables, self.target)
+        families = families_of(graph)
+        tables = [estimated(counts, self.prior) for counts in family_counts(data, families)]
+        n_parameters = sum(table.size - table.size // table.shape[-1] for table in tables)
+        return Model(data.variables, self.target, families, tables, n_parameters)
+
+    @cached_property
+    def _features(self) -> list[int]:
+        return [v for v, size in enumerate(self.data.sizes) if v != self.target and size > 1]
+
+    @cached_property
+    def _information(self) -> tuple[Floats, Floats]:
+        """G² of each variable with the class, and of each pair given the class."""
+        n = len(self.data.variables)
+        families = [(self.target, v) if v != self.target else (v,) for v in range(n)]
+        found = Counter(self.data, self.resources).statistics(families, pearson=False)
+        # Rounded, so that what is equal but for rounding error ties, and the first name wins.
+        found = np.round(found / self.data.total_weight, 10)
+        return found[self.target], np.maximum(found, found.T)
+
+    def _naive(self) -> Parents:
+        return [(self.target,) * (v != self.target) for v in range(len(self.data.variables))]
+
+    def _tree(self) -> Parents:
+        """TAN (Friedman, Geiger and Goldszmidt, 1997), rooted at the most telling feature."""
+        from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
+
+        features, graph, (with_class, between) = self._features, self._naive(), self._information
+        shared = between[np.ix_(features, features)]
+        tree = minimum_spanning_tree(np.triu(1 + shared.max() - shared, 1))
+        _, above = breadth_first_order(tree, int(with_class[features].argmax()), directed=False)
+        for child, parent in zip(features, above.tolist(), strict=True):
+            graph[child] += (features[parent],) if parent >= 0 else ()
+        return graph
+
+    def _k_dependence(self, k: int) -> Parents:
+        """Each feature depends on up to k that tell more about the class (Sahami, 1996)."""
+        graph, (with_class, between), sizes = self._naive(), self._information, self.data.sizes
+        order = sorted(self._features, key=lambda v: -with_class[v])
+        for place, child in enumerate(order):
+            for parent in sorted(order[:place], key=lambda v: -between[child, v])[:k]:
+                if prod(sizes[[*graph[child], parent, child]].tolist()) <= MAX_TABLE_ENTRIES:
+                    graph[child] += (parent,)
+
+        def losses(families: list[tuple[int, ...]]) -> dict[tuple[int, int], float]:
+            arcs = ((v, family[-1]) for family in families for v in family[:-1])
+            return {arc: between[arc] for arc in arcs if arc[0] != self.target}
+
+        return Tractability.of(self.data, MAX_ENTRIES).thinned(graph, losses)[0]
+
+    def _learned(self) -> Parents:
+        free = Constraints.checked(self.data, (), (), (), None)
+        search = Search(
+            "annealing", "bic", free, None, "g2", 0.05, MAX_ENTRIES, inf, self.resources
+        )
+        return search.run(self.data, generator_from(self.seed), Budget()).graph

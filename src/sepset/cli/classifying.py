@@ -1,0 +1,174 @@
+"""`sepset select` and `sepset bound`."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+import sepset as ss
+from sepset.cli import options, training
+from sepset.cli.display import print_json, printable
+
+Delta = Annotated[float, typer.Option(metavar="P", help="The chance that a bound fails.")]
+
+
+def select(
+    data: training.Data,
+    target: Annotated[str, typer.Option("--target", "-t", metavar="COLUMN", help="The class.")],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="NET", help="Save the winner here.")
+    ] = None,
+    plot: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Draw errors and learning curves: .png, .svg."),
+    ] = None,
+    by: Annotated[Literal["error", "log-loss", "bound"], typer.Option()] = "error",
+    structures: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--structure", metavar="KIND", help="naive, tan, kdb, aode or learned. Repeatable."
+        ),
+    ] = None,
+    max_k: Annotated[int, typer.Option(min=2, metavar="N", help="For kdb.")] = 3,
+    folds: Annotated[int, typer.Option(min=2, metavar="N")] = 5,
+    held_out: Annotated[float, typer.Option(metavar="SHARE", help="To judge the winner.")] = 0.25,
+    delta: Delta = 0.05,
+    refit_all: Annotated[
+        bool, typer.Option("--refit-all", help="Train the winner on every row, and lose its bound.")
+    ] = False,
+    prior: training.Prior = "pseudocount:0.5",
+    ignore: training.Ignore = None,
+    states: training.States = None,
+    bins: training.Bins = None,
+    missing: options.Missing = None,
+    unknown: options.Unknown = "missing",
+    seed: training.Seed = 0,
+    threads: options.Threads = None,
+    max_memory: options.MaxMemory = None,
+    max_work: options.MaxWork = None,
+    as_json: options.Json = False,
+) -> None:
+    """Compare classifiers of a column, choose one, and say how far to trust it."""
+    training.check_output(output)
+    how = training.reading(None, states, bins, missing, unknown)
+    del how["weights"]
+    how |= {"structures": structures} if structures else {}
+    found = ss.classify.select(
+        data, target, by=by, max_k=max_k, folds=folds, held_out=held_out, delta=delta,
+        refit_all=refit_all, prior=training.prior(prior), ignore=ignore or (), seed=seed,
+        threads=threads, max_memory=max_memory, max_work=max_work, progress=True,
+        **how,
+    )  # fmt: skip
+    if output:
+        ss.write(found.network, output, rename=True)
+    if as_json:
+        fields = ("target", "by", "training_rows", "held_out_rows", "error")
+        print_json(
+            {name: getattr(found, name) for name in fields}
+            | {"winner": found.winner.structure, "bound": _for_programs(found.bound)}
+            | {
+                "candidates": [
+                    _finite(vars(c)) | {"bound": _for_programs(c.bound)} for c in found.candidates
+                ]
+            }
+        )
+    else:
+        print(printable(str(found) + f"\n\nSaved in {output}." * bool(output)))
+    if plot:
+        found.plot(plot)
+
+
+def bound(
+    rows: Annotated[int | None, typer.Option("--rows", "-m", min=1, metavar="N")] = None,
+    gap: Annotated[
+        float | None, typer.Option(metavar="X", help="Instead of --rows: how many this gap needs.")
+    ] = None,
+    hypotheses: Annotated[
+        str | None, typer.Option(metavar="H", help="A finite class, such as 1000 or 2^500.")
+    ] = None,
+    vc: Annotated[float | None, typer.Option(metavar="D", help="A VC dimension.")] = None,
+    family: Annotated[
+        Literal["linear", "stumps", "trees", "nearest-neighbour", "neural-network"] | None,
+        typer.Option(help="A class, with --features, --leaves or --weights."),
+    ] = None,
+    features: Annotated[int | None, typer.Option(min=1, metavar="N")] = None,
+    leaves: Annotated[int | None, typer.Option(min=1, max=10**5, metavar="N")] = None,
+    weights: Annotated[int | None, typer.Option(min=1, metavar="N")] = None,
+    network: Annotated[
+        str | None, typer.Option(metavar="NET", help="The classifiers of --target on its graph.")
+    ] = None,
+    target: Annotated[str | None, typer.Option("--target", "-t", metavar="NAME")] = None,
+    errors: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="So many among --rows held-out rows.")
+    ] = None,
+    training_error: Annotated[
+        float | None, typer.Option(min=0, max=1, metavar="X", help="Add it to the gap.")
+    ] = None,
+    delta: Delta = 0.05,
+    as_json: options.Json = False,
+) -> None:
+    """How far the true error can be from the measured one, or how many rows that takes."""
+    if sum(each is not None for each in (hypotheses, vc, family, network, errors)) != 1:
+        raise ss.InvalidArgument(
+            "Give one of --hypotheses, --vc, --family, --network and --errors."
+        )
+    if (rows is None) == (gap is None) or (errors is not None and (gap or training_error)):
+        raise ss.InvalidArgument("Give --rows or --gap; --errors goes with --rows alone.")
+    theory, count = ss.theory, None if hypotheses is None else _count(hypotheses)
+    if family == "trees":
+        count = theory.tree_count(_needed(leaves, "--leaves"), _needed(features, "--features"))
+    elif family in ("linear", "stumps"):
+        vc = (theory.linear_vc if family == "linear" else theory.stump_vc)(
+            _needed(features, "--features")
+        )
+    elif family == "neural-network":
+        vc = theory.neural_network_vc(_needed(weights, "--weights"))
+    elif family:
+        vc = theory.nearest_neighbour_vc()
+    elif network:
+        vc = theory.network_vc(options.load(network), _needed(target, "--target"))
+    facts: dict[str, Any] = {"vc": vc} if vc is not None else {}
+    lines = [f"VC dimension {vc!r}"] if family or network else []
+    lines = lines if vc is not None else []
+    if rows is None:
+        assert gap is not None
+        rows = facts["rows"] = (
+            theory.vc_rows_needed(vc, gap, delta) if vc is not None
+            else theory.finite_rows_needed(_needed(count, "--hypotheses"), gap, delta)
+        )  # fmt: skip
+        lines.append(f"It takes {rows:,} rows.")
+    if errors is not None:
+        found = theory.held_out_bound(errors, rows, delta)
+    elif vc is not None:
+        found = theory.vc_bound(vc, rows, delta)
+    else:
+        found = theory.finite_bound(_needed(count, "--hypotheses"), rows, delta)
+    found = found if training_error is None else found.plus(training_error)
+    is_gap = errors is None and training_error is None
+    if as_json:
+        print_json(_finite(facts) | {"of": "gap" if is_gap else "error"} | _for_programs(found))
+    else:
+        subject = "The true error less the training error:" if is_gap else "The true error:"
+        print("\n".join([*lines, subject, found.describe()]))
+
+
+def _needed(value: Any, option: str) -> Any:
+    if value is None:
+        raise ss.InvalidArgument(f"That class needs {option} too.")
+    return value
+
+
+def _count(text: str) -> float:
+    base, sign, power = text.replace("**", "^").partition("^")
+    if sign and base.isdecimal() and power.isdecimal() and len(base) * int(power[:9]) <= 10**7:
+        return int(int(base) ** int(power))
+    return training.number(text, "--hypotheses")
+
+
+def _finite(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: None if value == float("inf") else value for name, value in fields.items()}
+
+
+def _for_programs(found: "ss.theory.Bound") -> dict[str, Any]:
+    fields = ("delta", "vacuous", "withheld", "assumptions")
+    return _finite({"value": float(found)}) | {name: getattr(found, name) for name in fields}

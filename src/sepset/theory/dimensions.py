@@ -1,0 +1,127 @@
+"""The VC dimensions and sizes of common classes of hypotheses."""
+
+from collections.abc import Collection, Iterable, Mapping
+from math import comb, inf, prod
+from typing import Any, Literal
+
+from sepset.checks import whole
+from sepset.errors import InvalidArgument, counted
+from sepset.model.network import Network
+
+Kind = Literal["exact", "upper bound", "rule of thumb"]
+
+
+class Dimension(int):
+    """A VC dimension, with its `kind`: "exact", "upper bound" or "rule of thumb".
+
+    `vc_bound` withholds its bound for a rule of thumb. From `finite_vc`, `shattered` holds the
+    positions of a largest shattered set.
+
+    >>> neural_network_vc(250)
+    250 (rule of thumb)
+    """
+
+    kind: Kind
+    shattered: tuple[int, ...] | None
+
+    def __new__(
+        cls, value: int, kind: Kind = "exact", shattered: tuple[int, ...] | None = None
+    ) -> "Dimension":
+        dimension = super().__new__(cls, value)
+        dimension.kind, dimension.shattered = kind, shattered
+        return dimension
+
+    def __str__(self) -> str:
+        return int.__repr__(self)
+
+    def __repr__(self) -> str:
+        return str(self) + f" ({self.kind})" * (self.kind != "exact")
+
+
+def linear_vc(n_features: int) -> Dimension:
+    """That of linear classifiers with a constant term.
+
+    >>> linear_vc(2)
+    3
+    """
+    return Dimension(whole("n_features", n_features, 0) + 1)
+
+
+def stump_vc(n_features: int) -> Dimension:
+    """That of thresholds on one of d real features: the largest n with C(n, ⌊n/2⌋) ≤ 2d.
+
+    >>> stump_vc(1), stump_vc(2)
+    (2, 3)
+    """
+    limit, n = 2 * whole("n_features", n_features, 1), 1
+    while comb(n + 1, (n + 1) // 2) <= limit:
+        n += 1
+    return Dimension(n)
+
+
+def nearest_neighbour_vc() -> float:
+    """That of 1-nearest-neighbour, which fits any labelling of distinct points.
+
+    >>> nearest_neighbour_vc()
+    inf
+    """
+    return inf
+
+
+def neural_network_vc(n_weights: int) -> Dimension:
+    """The number of weights, marked as what it is: a rule of thumb, on which no bound can rest.
+
+    >>> neural_network_vc(250).kind
+    'rule of thumb'
+    """
+    return Dimension(whole("n_weights", n_weights, 1), "rule of thumb")
+
+
+def tree_count(n_leaves: int, n_features: int) -> int:
+    """At most so many decision trees have k leaves over n binary features; for `finite_bound`.
+
+    It is Catalan(k − 1) · n^(k − 1) · 2^k.
+
+    >>> tree_count(3, n_features=10)
+    1600
+    """
+    splits, n = whole("n_leaves", n_leaves, 1) - 1, whole("n_features", n_features, 1)
+    return int(comb(2 * splits, splits) // (splits + 1) * n**splits * 2 ** (splits + 1))
+
+
+def network_vc(net: Network, target: str) -> Dimension:
+    """An upper bound for the classifiers of a two-state `target` on this graph, on complete rows.
+
+    The log-odds is a sum of one function for each family that holds the target, so it is linear in
+    the indicators of those families. This is the dimension of their span.
+
+    >>> import sepset as ss
+    >>> network_vc(ss.example("flu"), "Sinus")
+    6 (upper bound)
+    """
+    if not isinstance(net, Network):
+        raise InvalidArgument("network_vc needs a Network, since it depends on the states.")
+    node = net[target]
+    if len(node.states) != 2:
+        raise InvalidArgument(
+            f"A VC dimension is for two labels, and {node.name!r} has "
+            f"{counted(len(node.states), 'state')}. Use held_out_bound instead."
+        )
+    heads = node.name, *net.dag.children(node.name)
+    families = [frozenset({head, *net[head].parents} - {node.name}) for head in heads]
+    return Dimension(span(families, {name: len(net[name].states) for name in net}), "upper bound")
+
+
+def span(sets: Iterable[frozenset[Any]], sizes: Mapping[Any, int]) -> int:
+    """The dimension of the sums of one function of each set of variables.
+
+    Each set adds its whole table, less what it shares with the earlier ones.
+    """
+    kept, total = _maximal(set(sets)), 0
+    for place, own in enumerate(kept):
+        total += prod(sizes[v] for v in own) - span({own & other for other in kept[:place]}, sizes)
+    return total
+
+
+def _maximal(sets: Collection[frozenset[Any]]) -> list[frozenset[Any]]:
+    return [each for each in sets if not any(each < other for other in sets)]
