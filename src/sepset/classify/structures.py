@@ -27,6 +27,7 @@ from sepset.tables.training import Training
 STRUCTURES = ("naive", "tan", "kdb", "aode", "learned")
 
 _EM_LIMITS = 1e-5, 100  # a finer fit changes no prediction
+_MOST_EM_ENTRIES = 10_000  # larger tables are counted from the rows that show their variables
 _MOST_AODE_ENTRIES = 5 * 10**6  # where it is only one candidate
 
 
@@ -70,10 +71,15 @@ class Trainer:
         elif structure.kind != "naive" and len(self._features) > 1:
             graph = self._tree() if structure.kind == "tan" else self._k_dependence(structure.k)
         # In naive Bayes a gap is in a leaf, so counting what is observed is what EM would reach.
-        if data.has_gaps and structure.kind != "naive":
+        families, sizes = families_of(graph), data.sizes
+        is_small = sum(prod(sizes[[*family]].tolist()) for family in families) <= _MOST_EM_ENTRIES
+        if (
+            data.has_gaps
+            and structure.kind != "naive"
+            and (is_small or structure.kind == "learned")
+        ):
             em, run = fitted(data, graph, self.prior, self.resources, limits=_EM_LIMITS)
             return Model.of(em.estimator.network(run.estimate), data.variables, self.target)
-        families = families_of(graph)
         tables = [estimated(counts, self.prior) for counts in family_counts(data, families)]
         n_parameters = sum(table.size - table.size // table.shape[-1] for table in tables)
         return Model(data.variables, self.target, families, tables, n_parameters)
