@@ -6,6 +6,7 @@ from pathlib import Path
 import learning_oracle as slow
 import numpy as np
 import oracle
+import pandas as pd
 import polars as pl
 import pytest
 from samples import ROOT
@@ -135,3 +136,39 @@ def test_the_examples_do_better_together(name):
     alone, together = runpy.run_path(str(ROOT / "examples" / f"{name}.py"))["main"]("picture.png")
     assert together < 0.8 * alone
     assert Path("picture.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("gap", [None, "", "?", "unk"])
+def test_a_gap_among_the_classes_is_refused(gap):
+    with pytest.raises(ss.DataError, match="gap in row 3"):
+        BayesNetClassifier("naive", missing="unk").fit(X, Y.clone().scatter(2, gap))
+
+
+@pytest.mark.parametrize("kind", ["Int64", "boolean", object])
+def test_classes_keep_their_type(kind):
+    y = pd.Series((Y == "yes").to_numpy().astype(int)).astype(kind)
+    assert BayesNetClassifier("naive").fit(X, y).predict(X).dtype.kind in "ib"
+
+
+def test_a_labelled_loss_goes_by_its_labels():
+    frame = pd.DataFrame([[0, 19], [1, 0]], ["yes", "no"], ["yes", "no"])
+    models = [
+        BayesNetClassifier("naive", loss=loss).fit(X, Y) for loss in (frame, [[0, 1], [19, 0]])
+    ]
+    assert (models[0].predict(X) == models[1].predict(X)).all()
+
+
+@pytest.mark.parametrize("row", range(8))
+def test_one_gap_withholds_the_bound_wherever_it_falls(row):
+    table = CASES.with_columns(X["Nose"].clone().scatter(row, None))
+    assert select(table, "Sinus", structures=["naive"]).winner.bound.withheld
+
+
+def test_mistakes_that_would_flatter():
+    with pytest.raises(ss.InvalidArgument, match="cannot be ignored"):
+        BayesNetClassifier(FLU.dag, ignore="Nose").fit(X, Y)
+    with pytest.raises(ss.InvalidArgument, match="nothing to predict"):
+        ss.predict_then_learn(ss.OnlineLearner(FLU), X, "Sinus")
+    with pytest.raises(ss.InvalidArgument, match="Spell them alike"):
+        ss.theory.best_hypothesis([[0, 1, 1], [0, 0, 1]], None, [-1, -1, 1])
+    assert "no gap" in ss.theory.vc_bound(ss.theory.network_vc(FLU, "Sinus"), 999).describe()

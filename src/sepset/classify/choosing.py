@@ -12,7 +12,7 @@ from sepset.checks import one_of, positive, whole
 from sepset.classify import inputs
 from sepset.classify.classifier import BayesNetClassifier
 from sepset.classify.curves import learning_curves
-from sepset.classify.guarantees import training_gap
+from sepset.classify.guarantees import obstacle_in, training_gap
 from sepset.classify.selection import Candidate, Selection
 from sepset.classify.structures import STRUCTURES, Structure, Trainer, candidates
 from sepset.classify.validation import cross_validated, decided, measured
@@ -85,9 +85,14 @@ def select(
     training, held = np.flatnonzero(~is_held), np.flatnonzero(is_held)
     trainer = classifier._prepare(_only(columns, training), y[training], None)
     compared = candidates(kinds, whole("max_k", max_k, 2), trainer.data, trainer.target)
-    has_learned_bins = _has_learned_bins(trainer, bins)
+    reader = CellReader(unknown, missing)
+    codes, new = inputs.coded(trainer.data.variables, _only(columns, held), len(held), reader)
+    inputs.warn_of_new_labels(new)
+    # The held-out rows can show that an assumption fails. They never change a bound's value.
+    has_gaps = trainer.data.has_gaps or bool(np.delete(codes, trainer.target, 0).min() == NONE)
+    obstacle = obstacle_in(len(np.unique(y)), has_gaps, _has_learned_bins(trainer, bins))
     gaps = [
-        training_gap(each, trainer.data, trainer.target, has_learned_bins, delta / len(compared))
+        training_gap(each, trainer.data, trainer.target, obstacle, delta / len(compared))
         for each in compared
     ]
     if by == "bound" and all(gap.withheld for gap in gaps):
@@ -108,9 +113,6 @@ def select(
     winner = compared[best]
     classifier.set_params(structure=winner.kind, k=winner.k or 2)._adopt(models[best], winner)
 
-    codes, _ = inputs.coded(
-        trainer.data.variables, _only(columns, held), len(held), CellReader(unknown, missing)
-    )
     n_errors = int(
         np.sum(classifier.classes_[decided(classifier._posteriors(codes), None)] != y[held])
     )

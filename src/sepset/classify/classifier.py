@@ -89,20 +89,23 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if y is None:
             raise DataError("The classifier requires y to be passed, but the target y is None.")
         source, name = self._source(X, reset=True), getattr(y, "name", None)
-        inputs.check_no_gaps(y)
+        y = inputs.plain_classes(y)
         y = column_or_1d(check_array(y, dtype=None, ensure_2d=False, input_name="y"), warn=True)
         check_consistent_length(y, range(source.max_rows))
         check_classification_targets(y)
         weights = None if sample_weight is None else checked_weights(sample_weight, len(y), "X")
-        if isinstance(self.structure, str):
-            self._places = kept_columns(source, self.ignore)
-        else:
+        self._places = kept = kept_columns(source, self.ignore)
+        if not isinstance(self.structure, str):
             nodes = dag_of(self.structure)._labels
             self._places = match_columns(source, nodes, range(len(source.names)))
+            if used := [v for v, place in self._places.items() if place not in kept.values()]:
+                raise InvalidArgument(f"{listing(used)} is in the graph, so it cannot be ignored.")
         columns = inputs.columns_of(source, self._places, self._resources().n_threads)
         self.target_ = self._target_name(name, source.names)
         trainer = self._prepare(columns, y, weights)
         if not isinstance(self.structure, str):
+            unused = (name for name, place in kept.items() if place not in self._places.values())
+            self.left_out_ = dict.fromkeys(unused, "it is not in the graph")
             return self._adopt(self._own_graph(self.structure, trainer), Structure("given"))
         kind = one_of("structure", self.structure, ("auto", *STRUCTURES))
         k = whole("k", self.k, 0) if kind == "kdb" else 0
@@ -127,7 +130,7 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> Any:
         """Each row's most probable class or, with `loss`, the one of least expected loss."""
         found = self.predict_proba(X)
-        return self.classes_[decided(found, self._loss)]
+        return self.classes_[decided(found, inputs.loss_matrix(self.loss, self.classes_.tolist()))]
 
     @property
     def network_(self) -> Network:
@@ -175,6 +178,7 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         is_auto = isinstance(self.prior, str) and self.prior == "auto"
         prior = DEFAULT_SMOOTHING if is_auto else checked_prior(self.prior)
         labels, graph = inputs.class_labels(self.classes_.tolist()), self.structure
+        inputs.check_classes(labels, places, CellReader(self.unknown, self.missing))
         known = {self.target_: Variable(self.target_, labels)}
         known |= {} if isinstance(graph, str) else known_variables(graph, prior)
         target = Labels(known[self.target_].states)

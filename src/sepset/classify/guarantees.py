@@ -12,14 +12,16 @@ _COMPLETE = "future rows have no gaps, and no labels but those seen"
 
 
 def training_gap(
-    structure: Structure, data: Training, target: int, has_learned_bins: bool, delta: float
+    structure: Structure, data: Training, target: int, obstacle: str, delta: float
 ) -> Bound:
     """The log-odds is a sum of functions of a few features each, and so linear in their indicators.
 
     Where the graph is learned, the bound is the better of two that need no data: one for all such
     functions together, and a union over the possible graphs.
     """
-    if reason := _obstacle(structure, data, target, has_learned_bins):
+    if reason := obstacle or "the log-odds of AODE, a mixture, is not linear" * (
+        structure.kind == "aode"
+    ):
         return Bound(inf, delta, withheld=reason)
     sizes = sorted(np.delete(data.sizes, target).tolist(), reverse=True)
     n, m = len(sizes), data.codes.shape[1]
@@ -33,14 +35,13 @@ def training_gap(
     return Bound(bound, delta, [*bound.assumptions, _COMPLETE], bound.withheld)
 
 
-def _obstacle(structure: Structure, data: Training, target: int, has_learned_bins: bool) -> str:
-    if data.sizes[target] != 2:
-        return f"the VC bound is for two classes, not {data.sizes[target]}"
-    if data.has_gaps:
-        return "the VC bound is for rows without gaps"
-    if has_learned_bins:
-        return "the bins were chosen from the same rows; give their edges to get one"
-    return "the log-odds of AODE, a mixture, is not linear" if structure.kind == "aode" else ""
+def obstacle_in(n_classes: int, has_gaps: bool, has_learned_bins: bool) -> str:
+    """Why a table allows no VC bound at all, if it does not."""
+    if n_classes != 2:
+        return f"the VC bound is for two classes, not {n_classes}"
+    if has_gaps:
+        return "the VC bound is for rows without gaps or new labels"
+    return "the bins were chosen from the same rows; give their edges to get one" * has_learned_bins
 
 
 def _all_functions(sizes: list[int], most: int) -> int:

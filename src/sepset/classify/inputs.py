@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,8 @@ def class_labels(classes: Sequence[Any]) -> tuple[str, ...]:
 
 
 def columns_of(source: Source, places: Mapping[str, int], n_threads: int) -> dict[str, Column]:
+    if not source.max_rows:
+        raise DataError(f"There are no rows in {source.label}.")
     return dict(zip(places, read_columns(source, [*places.values()], (), n_threads), strict=True))
 
 
@@ -74,10 +77,26 @@ def warn_of_new_labels(new: Sequence[str]) -> None:
         warn(f"Read as a gap what was not seen in training: {'; '.join([*new[:5], *more])}.")
 
 
-def check_no_gaps(y: Any) -> None:
-    values = np.asarray(y).ravel()
-    if values.dtype == object and any(gaps := [*map(is_absent, values)]):
-        raise DataError(f"Input y has a gap in row {gaps.index(True) + 1}. Leave out such rows.")
+def plain_classes(y: Any) -> Any:
+    """pandas' nullable integers and booleans, and objects that are all such, as NumPy's own."""
+    values = np.asarray(y.to_numpy(object) if hasattr(getattr(y, "dtype", None), "na_value") else y)
+    if values.dtype != object or values.ndim != 1:
+        return y
+    if any(gaps := [*map(is_absent, values)]):
+        raise _gap_in_y(gaps.index(True))
+    return np.array(values.tolist()) if all(isinstance(v, Integral) for v in values) else y
+
+
+def check_classes(labels: Sequence[str], places: np.ndarray[Any, Any], reader: CellReader) -> None:
+    for place, label in enumerate(labels):
+        if label.strip() in ("", "?") or reader.missing.candidates(label):
+            raise _gap_in_y(int(np.argmax(places == place)))
+    if len(alike := max(Labels(labels)._by_loose_key.values(), key=len)) > 1:
+        warn(f"Kept apart classes that differ only in case or spaces: {listing(alike)}.")
+
+
+def _gap_in_y(row: int) -> DataError:
+    return DataError(f"Input y has a gap in row {row + 1}. Leave out such rows.")
 
 
 def loss_matrix(loss: Any, classes: Sequence[Any]) -> Floats | None:
@@ -85,6 +104,10 @@ def loss_matrix(loss: Any, classes: Sequence[Any]) -> Floats | None:
     if loss is None:
         return None
     labels, matrix = Labels(class_labels(classes)), 1 - np.eye(len(classes))
+    if hasattr(loss, "index") and hasattr(loss, "columns"):  # a pandas frame goes by its labels
+        loss = {
+            (true, other): loss.at[true, other] for true in loss.index for other in loss.columns
+        }
     try:
         if isinstance(loss, Mapping):
             for (true, predicted), cost in loss.items():

@@ -63,4 +63,7 @@ def _against_rows(axes: Any, selection: Selection) -> None:
         style, colour = styles.get(name, ("o-", _BLUE))
         axes.plot(curve["rows"], curve["error"], style, color=colour, label=name)
     axes.set_xscale("log")
+    sizes = selection.learning_curves["rows"].unique().to_list()
+    axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
+    axes.minorticks_off()
     axes.set_xlabel("training rows")

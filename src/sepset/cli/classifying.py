@@ -50,6 +50,8 @@ def select(
 ) -> None:
     """Compare classifiers of a column, choose one, and say how far to trust it."""
     training.check_output(output)
+    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise ss.InvalidArgument(f"{plot}: a plot's name must end in .png, .svg or .pdf.")
     how = training.reading(None, states, bins, missing, unknown)
     del how["weights"]
     how |= {"structures": structures} if structures else {}

@@ -91,7 +91,7 @@ def vc_bound(vc: float, m: int, delta: float = 0.05, *, n_candidates: float = 1)
     delta, m = _checked_delta(delta), whole("m", m, 1)
     price = log(4) - log(delta) + _log_count("n_candidates", n_candidates)
     fixed = FIXED_CLASS if n_candidates == 1 else FIXED_CLASS.replace("class", "list of classes")
-    assumptions = [INDEPENDENT_ROWS, fixed, TWO_CLASSES]
+    assumptions = [INDEPENDENT_ROWS, fixed, TWO_CLASSES, *getattr(vc, "assumptions", ())]
     reason = _no_dimension(vc)
     if not reason and vc > m:
         size = f", {int(vc):,}," if vc < 10**15 else ""

@@ -23,6 +23,7 @@ class Dimension(int):
 
     kind: Kind
     shattered: tuple[int, ...] | None
+    assumptions: tuple[str, ...] = ()  # which a bound from it takes over
 
     def __new__(
         cls, value: int, kind: Kind = "exact", shattered: tuple[int, ...] | None = None
@@ -109,7 +110,9 @@ def network_vc(net: Network, target: str) -> Dimension:
         )
     heads = node.name, *net.dag.children(node.name)
     families = [frozenset({head, *net[head].parents} - {node.name}) for head in heads]
-    return Dimension(span(families, {name: len(net[name].states) for name in net}), "upper bound")
+    found = Dimension(span(families, {name: len(net[name].states) for name in net}), "upper bound")
+    found.assumptions = ("each row shows every other variable: there is no gap and none is hidden",)
+    return found
 
 
 def span(sets: Iterable[frozenset[Any]], sizes: Mapping[Any, int]) -> int:

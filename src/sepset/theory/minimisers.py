@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sepset.errors import InvalidArgument
+from sepset.errors import InvalidArgument, listing
+from sepset.labels import is_absent
 from sepset.theory.bounds import Bound, finite_bound, vc_bound
 from sepset.theory.dimensions import stump_vc
 from sepset.theory.samples import FiniteClass, as_points, labels_by, two_labels
@@ -63,7 +64,14 @@ def best_hypothesis(
     """
     listed: Any = list(hypotheses) if np.iterable(hypotheses) else hypotheses
     given = labels_by(listed, points)
-    errors = (given != _as_labels(labels, given.shape[1])).mean(axis=1)
+    labels = _as_labels(labels, given.shape[1])
+    seen, offered = set(labels.tolist()), set(given.ravel().tolist())
+    if (seen - offered and offered - seen) or any(map(is_absent, seen)):
+        raise InvalidArgument(
+            f"The labels are {listing(sorted(seen, key=str))}, but the hypotheses give "
+            f"{listing(sorted(offered, key=str))}. Spell them alike, with no gap."
+        )
+    errors = (given != labels).mean(axis=1)
     index, gap = int(errors.argmin()), finite_bound(len(given), given.shape[1], delta)
     return Minimiser(listed[index], float(errors[index]), gap, index)
 

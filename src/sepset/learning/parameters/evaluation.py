@@ -88,6 +88,8 @@ def predict_then_learn(
     else:
         is_hidden = np.isin(names, target_names(net, hide))[:, None]
     is_hidden = is_hidden & (codes != NONE)
+    if not is_hidden.any():
+        raise InvalidArgument("There is nothing to predict: no row has a cell that `hide` picks.")
     sizes = np.array([[len(net[name].states)] for name in names])
     is_changed = is_hidden & (rng.random(codes.shape) < positive("noise", noise, 1, or_zero=True))
     shift = rng.integers(1, np.maximum(sizes, 2), codes.shape)
