@@ -69,7 +69,3 @@ def bad_cell(table: str, row: int, heading: str, complaint: str) -> DataError:
         f"In {table}, row {row + 1}, column {heading!r}: {complaint} "
         "To read it as a gap, list it under `missing`, or set `unknown` to 'missing'."
     )
-
-
-def no_labels(table: str, heading: str, error: Exception) -> DataError:
-    return DataError(f"In {table}, the cells of column {heading!r} are no labels ({error}).")

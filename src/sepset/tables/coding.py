@@ -14,7 +14,7 @@ from sepset.model.bins import Bins
 from sepset.model.evidence import state_kind
 from sepset.model.network import Network
 from sepset.resources import run_jobs
-from sepset.tables.cells import NO_STATE, CellReader, bad_cell, has_commas, no_labels
+from sepset.tables.cells import NO_STATE, CellReader, bad_cell, has_commas
 from sepset.tables.frames import Encoded, Frame
 from sepset.tables.heading import is_unnamed
 from sepset.tables.source import Source
@@ -68,7 +68,7 @@ class CodedTable:
 
         def code_column(index: int) -> None:
             name = self.variables[index]
-            values, places = self._encode(encode, name)
+            values, places = labels_in(self.source, encode, self.columns[name])
             node = self._net[name]
             by_place = self._reader.codes(node._labels, node.bins, values)
             np.append(by_place, np.int32(NONE)).take(places, out=codes[index], mode="wrap")
@@ -90,11 +90,16 @@ class CodedTable:
             raise bad_cell(self.source.label, first_row + row, heading, complaint)
         return chunk
 
-    def _encode(self, encode: Callable[[int], Encoded], name: str) -> Encoded:
-        try:
-            return encode(self.columns[name])
-        except (TypeError, NotImplementedError) as error:
-            raise no_labels(self.source.label, name, error) from None
+
+def labels_in(source: Source, encode: Callable[[int], Encoded], column: int) -> Encoded:
+    """Arrow refuses cells such as lists as not implemented, and pandas as unhashable."""
+    try:
+        return encode(column)
+    except (TypeError, NotImplementedError) as error:
+        raise DataError(
+            f"In {source.label}, the cells of column {source.names[column]!r} are no labels "
+            f"({error})."
+        ) from None
 
 
 def _stand_ins(bins: Bins, values: Sequence[object]) -> list[str]:

@@ -8,8 +8,8 @@ import numpy as np
 
 from sepset.compiling import NONE, Codes, Floats, Ints, from_python, in_place
 from sepset.errors import DataError
-from sepset.tables.cells import NO_STATE, bad_cell, no_labels
-from sepset.tables.coding import for_each_column
+from sepset.tables.cells import NO_STATE, bad_cell
+from sepset.tables.coding import for_each_column, labels_in
 from sepset.tables.frames import Encoded
 from sepset.tables.source import Source
 
@@ -58,10 +58,7 @@ def read_columns(
     categories: list[Sequence[object] | None] = []
 
     def read(encode: Callable[[int], Encoded], index: int) -> None:
-        try:
-            parts[index].append(encode(chosen[index]))
-        except (TypeError, NotImplementedError) as error:
-            raise no_labels(source.label, source.names[chosen[index]], error) from None
+        parts[index].append(labels_in(source, encode, chosen[index]))
 
     for frame in source.chunks(max(16, _CHUNK_CELLS // len(source.names)), verbatim):
         if len(frame):
