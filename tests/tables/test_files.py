@@ -81,7 +81,7 @@ def test_an_empty_line_of_a_one_column_file_is_a_gap():
         ("a.csv", b'size,code\n"petit,1\npetit,1\n', "line 2: .*quotation mark"),
         ("a.csv", b"size,code,size\n", "2 columns are named 'size'"),
         ("a.csv", b"size,code\npetit,1\ngrand,1\n", "row 2, column 'size': 'grand' is no state"),
-        ("a.csv.gz", gzip.compress(CLEAN.encode())[:-9], "gzip"),
+        ("a.csv.gz", gzip.compress(CLEAN.encode(), mtime=0)[:-9], "gzip"),
         ("a.parquet", b"size,code\n", "cannot be read as Parquet"),
         ("a.parquet.gz", b"size,code\n", "cannot be read as Parquet"),
         ("a.csv", b"size,code\npetit,\0\n", "NUL characters"),
