@@ -2,17 +2,21 @@ from . import classify, theory
 from .distributions.dependence import Verdict, is_imap, numerically_independent
 from .distributions.divergence import kl_divergence
 from .distributions.imaps import from_joint, minimal_imap, reverse_arc
+from .drawing.pictures import Picture, draw
 from .errors import (
     DataError,
     ImpossibleEvidence,
     InvalidArgument,
     InvalidModel,
+    MissingExtra,
+    MissingFile,
     ParseError,
     SepsetError,
     SepsetWarning,
     TooLarge,
     UnknownName,
 )
+from .explorer.running import Explorer, explore
 from .formats.network_files import example, read, read_evidence, write, write_evidence
 from .graph.comparison import Comparison, compare
 from .graph.dag import DAG
@@ -62,6 +66,7 @@ __all__ = [
     "Distribution",
     "EquivalenceClass",
     "Explanation",
+    "Explorer",
     "ImpossibleEvidence",
     "Independence",
     "IndependenceTest",
@@ -69,6 +74,8 @@ __all__ = [
     "InvalidArgument",
     "InvalidModel",
     "Logistic",
+    "MissingExtra",
+    "MissingFile",
     "Network",
     "NetworkPrior",
     "Node",
@@ -76,6 +83,7 @@ __all__ = [
     "NoisyOr",
     "OnlineLearner",
     "ParseError",
+    "Picture",
     "Plan",
     "Posteriors",
     "Pseudocount",
@@ -98,11 +106,13 @@ __all__ = [
     "d_connected_to",
     "d_separated",
     "derive",
+    "draw",
     "equivalence_class",
     "equivalent",
     "example",
     "explain_query",
     "explain_separation",
+    "explore",
     "factorisation",
     "fit",
     "from_joint",

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from inspect import currentframe
 from itertools import islice
 
@@ -66,8 +67,25 @@ class SepsetWarning(UserWarning):
     """The answer stands, but something about the input deserves a look."""
 
 
+_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
+
+
+@contextmanager
+def collecting_warnings() -> Iterator[list[str]]:
+    """Gather this thread's warnings instead of issuing them, as `catch_warnings` cannot."""
+    messages: list[str] = []
+    token = _collected.set(messages)
+    try:
+        yield messages
+    finally:
+        _collected.reset(token)
+
+
 def warn(message: str) -> None:
     """Issue a `SepsetWarning` that points at the caller's own code."""
+    if (messages := _collected.get()) is not None:
+        messages.append(message)
+        return
     level, frame = 1, currentframe()
     while frame and frame.f_globals.get("__name__", "").startswith("sepset."):
         level, frame = level + 1, frame.f_back

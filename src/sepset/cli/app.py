@@ -19,6 +19,7 @@ from sepset.cli import (
     information,
     learning,
     query,
+    seeing,
     sensitivity,
     tables,
 )
@@ -39,6 +40,8 @@ for command in (
     tables.posteriors,
     info.info,
     convert.convert,
+    seeing.draw,
+    seeing.explore,
     explanations.mpe,
     explanations.top_explanations,
     explanations.marginal_map,

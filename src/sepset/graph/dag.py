@@ -5,13 +5,14 @@ from typing import Any, Protocol
 
 from sepset.errors import InvalidArgument, InvalidModel
 from sepset.graph.interchange import names_and_arcs, to_digraph
+from sepset.graph.notebooks import ShownInJupyter
 from sepset.labels import Labels, is_absent
 
 Arc = tuple[str, str]
 Names = str | Iterable[str]
 
 
-class DAG:
+class DAG(ShownInJupyter):
     """An immutable directed acyclic graph over names, checked in linear time.
 
     `arcs` are (parent, child) pairs. `nodes` adds nodes with no arcs, and fixes the order of

@@ -10,10 +10,11 @@ from typing import Any
 from sepset.errors import InvalidModel, counted, listing
 from sepset.graph.dag import DAG, Arc, Graph, as_arc, dag_of
 from sepset.graph.interchange import names_and_arcs, to_digraph
+from sepset.graph.notebooks import ShownInJupyter
 from sepset.graph.orienting import PartlyDirected
 
 
-class EquivalenceClass:
+class EquivalenceClass(ShownInJupyter):
     """An immutable class of DAGs: `arcs` point the same way in all, and `edges` either way.
 
     It is built as the class of the DAGs that have the given arcs, and direct the given edges with

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from html import escape
 from itertools import islice, product
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -121,17 +122,33 @@ class Distribution:
             for key in islice(product(*self.states), _SHOWN)
         ]
         width = max(map(len, keys))
-        lines = [
-            f"{key:{width}}  {p:.6g}"
-            for key, p in zip(keys, self._probabilities.flat, strict=False)
-        ]
-        if self.standard_errors is not None:
-            lines = [
-                f"{a} ± {b:.2g}" for a, b in zip(lines, self.standard_errors.flat, strict=False)
-            ]
-        if hidden := len(self) - len(lines):
-            lines.append(f"and {counted(hidden, 'more row')}")
-        return "\n".join([*lines, self.caveat]).rstrip()
+        lines = [f"{key:{width}}  {p}" for key, p in zip(keys, self._figures(), strict=False)]
+        return "\n".join([*lines, *self._footnotes()])
+
+    def _repr_html_(self) -> str:
+        head = "".join(f"<th>{escape(name)}</th>" for name in self.variables)
+        shown = zip(product(*self.states), self._figures(), self._probabilities.flat, strict=False)
+        rows = "".join(
+            f"<tr>{''.join(f'<td>{escape(state)}</td>' for state in key)}<td>{figure}</td>"
+            f'<td><div style="width:{120 * p:.1f}px;height:10px;background:#3574c4"></div>'
+            "</td></tr>"
+            for key, figure, p in shown
+        )
+        notes = "".join(f"<p>{note}</p>" for note in self._footnotes())
+        return (  # the classes keep MathJax from reading a label's $ as a formula
+            f'<table class="tex2jax_ignore mathjax_ignore"><tr>{head}<th>probability</th>'
+            f'<th style="width:120px"></th></tr>{rows}</table>{notes}'
+        )
+
+    def _figures(self) -> list[str]:
+        figures = [f"{p:.6g}" for p in self._probabilities.flat[:_SHOWN]]
+        if self.standard_errors is None:
+            return figures
+        return [f"{a} ± {b:.2g}" for a, b in zip(figures, self.standard_errors.flat, strict=False)]
+
+    def _footnotes(self) -> list[str]:
+        hidden = [f"and {counted(len(self) - _SHOWN, 'more row')}"] if len(self) > _SHOWN else []
+        return hidden + [self.caveat] * self.approximate
 
 
 class ByVariable(dict[str, T]):
@@ -150,3 +167,12 @@ class ByVariable(dict[str, T]):
 
     def get(self, name: str, default: Any = None, /) -> Any:
         return default if self._labels.find(name) is None else self[name]
+
+
+class Marginals(ByVariable[Distribution]):
+    def _repr_html_(self) -> str:
+        tables = "".join(
+            f"<div>{each._repr_html_()}</div>" for each in islice(self.values(), _SHOWN)
+        )
+        rest = f"<p>and {counted(len(self) - _SHOWN, 'more variable')}</p>" * (len(self) > _SHOWN)
+        return f'<div style="display:flex;flex-wrap:wrap;gap:0 2em">{tables}</div>{rest}'

@@ -9,7 +9,7 @@ from sepset.errors import InvalidArgument
 from sepset.graph.dag import Names
 from sepset.inference.approximations import Method, approximate
 from sepset.inference.conflicts import impossible
-from sepset.inference.distribution import ByVariable, Distribution
+from sepset.inference.distribution import Distribution, Marginals
 from sepset.inference.numbering import numbering_of, target_names
 from sepset.model.evidence import Evidence, Given, Likelihood
 from sepset.model.network import Network
@@ -85,7 +85,7 @@ def marginals(
     found = _distributions(
         net, evidence, question, about, Method(method, samples, seed), resources, progress
     )
-    return ByVariable(zip(net, found, strict=True))
+    return Marginals(zip(net, found, strict=True))
 
 
 def log_evidence(

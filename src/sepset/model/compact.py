@@ -4,7 +4,7 @@ A *cause* is a parent in one of its states. States that are not listed have no e
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from math import isfinite
 from typing import Any, Generic, Self, TypeVar
 
@@ -55,6 +55,10 @@ class Compact(ABC, Generic[T]):
         for cause, value in self._causes.items():
             self._add(causes, respell(*cause), value)
         return type(self)(causes, **rest)
+
+    def _without(self, causes: Container[Cause]) -> Self:
+        kept = {cause: value for cause, value in self._causes.items() if cause not in causes}
+        return type(self)(kept, **self._rest)
 
     def _bound(self, name: str, parents: Mapping[str, States]) -> Self:
         """The same, with each cause spelled as the network spells it."""

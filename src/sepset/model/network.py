@@ -7,13 +7,14 @@ from typing import Any, TypeVar, cast
 
 from sepset.errors import InvalidModel, counted, listing
 from sepset.graph.dag import DAG
+from sepset.graph.notebooks import ShownInJupyter
 from sepset.labels import Labels
 from sepset.model.node import Node
 
 T = TypeVar("T")
 
 
-class Network(Mapping[str, Node]):
+class Network(Mapping[str, Node], ShownInJupyter):
     """An immutable Bayesian network: a mapping from names to nodes, checked in linear time.
 
     Nodes may come in any order. Networks are equal when their nodes are; the order of the nodes

@@ -1,0 +1,82 @@
+"""`sepset draw` and `sepset explore`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import sepset as ss
+from sepset.cli import options
+
+
+def draw(
+    net: options.Net,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="A .svg, .png or .dot file."),
+    ] = None,
+    given: options.Given = None,
+    likelihood: options.Likelihood = None,
+    bars: Annotated[bool, typer.Option(help="Show each state's probability.")] = True,
+    positions: Annotated[bool, typer.Option(help="Keep the positions that NET holds.")] = True,
+    trail: Annotated[
+        tuple[str, str] | None,
+        typer.Option(metavar="A B", help="Highlight an active trail between two variables."),
+    ] = None,
+    confidences: Annotated[
+        bool, typer.Option("--confidences", help="Show those from `learn --bootstrap`.")
+    ] = False,
+    against: Annotated[
+        str | None, typer.Option(metavar="NET", help="Mark the differences from this network.")
+    ] = None,
+    max_memory: options.MaxMemory = None,
+    max_work: options.MaxWork = None,
+) -> None:
+    """Draw a network with its beliefs. Without -o, a pipe gets SVG."""
+    if output is None and sys.stdout.isatty():
+        raise typer.BadParameter("Name the picture, as in -o net.svg.")
+    network = options.load(net)
+    question = options.question(network, given, likelihood, max_memory, max_work)
+    active = trail and ss.active_trail(network, *trail, question["given"])
+    if trail and not active:
+        print("warning: no trail between the two is active.", file=sys.stderr)
+    picture = ss.draw(
+        network,
+        output,
+        bars=bars,
+        positions=positions,
+        trail=active,
+        confidences=confidences,
+        against=None if against is None else options.load(against),
+        **question,
+    )
+    if output is None:
+        sys.stdout.buffer.write(picture.svg.encode())
+
+
+def explore(
+    net: Annotated[
+        str | None, typer.Argument(metavar="[NET]", help="A network file, or an example's name.")
+    ] = None,
+    given: options.Given = None,
+    port: Annotated[
+        int,
+        typer.Option(
+            min=0, max=65535, metavar="N", help="[default: a free one]", show_default=False
+        ),
+    ] = 0,
+    browser: Annotated[bool, typer.Option(help="Open the page in the browser.")] = True,
+) -> None:
+    """Observe, ask, edit and learn in the browser. It runs on this machine, until Ctrl-C."""
+    network = ss.Network([]) if net is None else options.load(net)
+    if net is not None and "name" not in network.metadata:  # the page names its files after it
+        name = Path(net).name.partition(".")[0]
+        network = ss.Network(network.values(), {**network.metadata, "name": name})
+    findings = options.pairs(network, given)
+    with ss.explore(network, findings, port=port, browser=browser, wait=False) as explorer:
+        print(f"The explorer is at {explorer.url}\nPress Ctrl-C to stop it.", flush=True)
+        explorer.wait()
+        if explorer.unsaved:
+            print("\nThere is unsaved work. Save it, or press Ctrl-C again.", file=sys.stderr)
+            explorer.wait()

@@ -1,0 +1,94 @@
+"""The arcs of a picture, and what is highlighted on them. No mark relies on colour alone."""
+
+from collections.abc import Iterable, Mapping
+from itertools import pairwise
+from numbers import Real
+
+from sepset.drawing.cards import ACCENT
+from sepset.errors import InvalidArgument
+from sepset.graph.comparison import compare
+from sepset.graph.dag import DAG, Arc, Graph, as_arc, dag_of
+from sepset.graph.equivalence import EquivalenceClass
+
+_ADDED, _REMOVED, _TURNED = "#17753c", "#b3261e", "#7a3fb8"
+_WEAK = 0.5
+
+
+class Arcs:
+    """Each arc's attributes, in `styles`, and the lines of `caption` that explain them."""
+
+    def __init__(self, graph: Graph | EquivalenceClass) -> None:
+        self._graph = graph
+        self.styles: dict[Arc, dict[str, object]]
+        self.caption: list[str] = []
+        if isinstance(graph, EquivalenceClass):
+            self.dag: DAG = graph.to_dag()
+            loose = {*graph.edges, *(edge[::-1] for edge in graph.edges)}
+        else:
+            self.dag, loose = dag_of(graph), set()
+        self.styles = {arc: {"dir": "none"} if arc in loose else {} for arc in self.dag.arcs}
+
+    def mark_trail(self, trail: Iterable[str]) -> set[str]:
+        """Returns the nodes along it."""
+        if isinstance(trail, str) or not isinstance(trail, Iterable):
+            raise InvalidArgument(f"trail must list names, as active_trail does, not {trail!r}.")
+        names = [self.dag._resolve(name) for name in trail]
+        for pair in pairwise(names):
+            self._between(pair, "The trail").update(color=ACCENT, penwidth=3.5, arrowsize=0.6)
+        return set(names)
+
+    def mark_confidences(self, confidences: Mapping[Arc, float] | bool) -> None:
+        if not isinstance(confidences, Mapping):
+            confidences = self._from_bootstrap()
+        for pair, confidence in confidences.items():
+            if not (isinstance(confidence, Real) and 0 <= float(confidence) <= 1):
+                raise InvalidArgument(
+                    f"The confidence of {pair!r} must lie between 0 and 1, not {confidence!r}."
+                )
+            style = self._between(as_arc(pair), "A confidence")
+            _add_label(style, f"{confidence:.0%}")
+            style.setdefault("penwidth", round(0.6 + 2 * float(confidence), 2))
+            style["style"] = "dashed" if confidence < _WEAK else "solid"
+        self.caption.append(f"Arcs show their confidence, and are dashed below {_WEAK:.0%}.")
+
+    def mark_differences(self, other: Graph | EquivalenceClass) -> None:
+        found = compare(self._graph, other)
+        for pair in found.only_b:
+            self.styles[pair] = {"style": "dotted"}
+            if pair in found.b.edges:
+                self.styles[pair]["dir"] = "none"
+        for pairs, sign, colour in (
+            (found.only_a, "+", _ADDED),
+            (found.only_b, "−", _REMOVED),
+            (found.reoriented, "±", _TURNED),
+        ):
+            for pair in pairs:
+                style = self._between(pair, "A difference")
+                style.update(color=colour, fontcolor=colour, fontsize=14, penwidth=2.4)
+                _add_label(style, sign)
+        self.caption += [
+            f"Structural Hamming distance {found.shd}",
+            "+ only here      − only in the other      ± direction differs",
+        ]
+
+    def _between(self, pair: Arc, subject: str) -> dict[str, object]:
+        a, b = map(self.dag._resolve, pair)
+        if (style := self.styles.get((a, b), self.styles.get((b, a)))) is None:
+            raise InvalidArgument(
+                f"{subject} needs an arc between {a!r} and {b!r}, and there is none."
+            )
+        return style
+
+    def _from_bootstrap(self) -> dict[Arc, float]:
+        records = getattr(self._graph, "metadata", {}).get("learning", {}).get("bootstrap")
+        if records is None:
+            raise InvalidArgument(
+                "The network holds no confidences. Learn it with bootstrap=100 and save it as "
+                ".json, or give a mapping from (parent, child) to a number."
+            )
+        found = {(each["parent"], each["child"]): each["confidence"] for each in records}
+        return {arc: confidence for arc, confidence in found.items() if arc in self.styles}
+
+
+def _add_label(style: dict[str, object], label: str) -> None:
+    style["label"] = f"{style.get('label', '')} {label}"

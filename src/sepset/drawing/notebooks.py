@@ -1,0 +1,24 @@
+"""What Jupyter shows of a network or graph. Nobody asked for it, so it is quick and never fails."""
+
+from contextlib import suppress
+from typing import Any
+
+from sepset.drawing.pictures import draw
+from sepset.errors import MissingExtra, TooLarge
+from sepset.model.network import Network
+
+_MOST_DRAWN, _MOST_WITH_BARS = 150, 40  # nodes
+_LITTLE_WORK = 2**20
+
+
+def displays(graph: Any) -> dict[str, str]:
+    n_nodes = len(graph if isinstance(graph, Network) else graph.nodes)
+    if not 0 < n_nodes <= _MOST_DRAWN:
+        return {"text/plain": repr(graph)}
+    try:
+        with suppress(TooLarge):
+            picture = draw(graph, bars=n_nodes <= _MOST_WITH_BARS, max_work=_LITTLE_WORK)
+            return {"image/svg+xml": picture.svg}
+        return {"image/svg+xml": draw(graph, bars=False).svg}
+    except MissingExtra as error:
+        return {"text/plain": f"{graph!r}\n{error}"}

@@ -1,0 +1,111 @@
+"""`draw`, and the picture that it gives."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+
+from sepset.drawing.arcs import Arcs
+from sepset.drawing.cards import cards_of_graph, cards_of_network
+from sepset.errors import InvalidArgument, listing
+from sepset.files import PathLike, format_suffix, replacing
+from sepset.graph.dag import Arc, Graph, Names
+from sepset.graph.equivalence import EquivalenceClass
+from sepset.model.evidence import Given, Likelihood
+from sepset.model.network import Network
+
+_FORMATS = {".svg": "svg", ".png": "png", ".dot": "dot", ".gv": "dot"}
+_DOTS_AN_INCH, _MOST_INCHES = 144, 60
+
+
+class Picture:
+    """A drawn network, as `svg`, `png` or `dot`. It shows itself in Jupyter.
+
+    >>> import sepset as ss
+    >>> picture = ss.draw(ss.example("flu"))
+    >>> picture.svg[:4], picture.png[1:4], picture.dot[:7]
+    ('<svg', b'PNG', 'digraph')
+    """
+
+    def __init__(self, source: str) -> None:
+        self._source = source
+
+    @property
+    def dot(self) -> str:
+        """Graphviz's source of the picture."""
+        return self._source
+
+    @cached_property
+    def svg(self) -> str:
+        """An `<svg>` element, to save or to put in a page."""
+        from sepset.drawing.graphviz import rendered
+
+        document = rendered(self._source, "svg").decode()
+        return document[document.index("<svg") :]
+
+    @cached_property
+    def png(self) -> bytes:
+        """At 144 dots an inch, or fewer if a side would pass 8,640 pixels."""
+        from sepset.drawing.graphviz import rendered
+
+        return rendered(self._source, "png", dpi=_DOTS_AN_INCH, size=_MOST_INCHES)
+
+    def _repr_svg_(self) -> str:
+        return self.svg
+
+    def __repr__(self) -> str:
+        return "<Picture>"
+
+
+def draw(
+    net: Graph | EquivalenceClass,
+    path: PathLike | None = None,
+    given: Given | Names | None = None,
+    *,
+    likelihood: Likelihood | None = None,
+    bars: bool = True,
+    positions: bool = True,
+    trail: Iterable[str] | None = None,
+    confidences: Mapping[Arc, float] | bool = False,
+    against: Graph | EquivalenceClass | None = None,
+    max_memory: int | None = None,
+    max_work: float | None = None,
+) -> Picture:
+    """A picture of a network or a graph, also written to `path` as .svg, .png or .dot.
+
+    A network's nodes show their beliefs under the evidence as `bars`, and stand at their saved
+    `positions`. Where there are no bars, `given` may list names alone.
+
+    `trail` lists names to highlight, as `active_trail` gives them. `confidences` maps arcs to
+    numbers, or is True for those that `learn(bootstrap=...)` recorded. `against` is another graph,
+    whose differences are marked as `compare` finds them.
+
+    >>> import sepset as ss
+    >>> "37.4%" in draw(ss.example("burglary"), "alarm.png", given={"Alarm": "yes"}).svg
+    True
+    """
+    if isinstance(path, Mapping):
+        raise InvalidArgument("draw takes a path second. Pass findings by name, as given=...")
+    if path is not None and format_suffix(path) not in _FORMATS:
+        raise InvalidArgument(f"{path}: a picture's name must end in one of {listing(_FORMATS)}.")
+    arcs = Arcs(net)
+    on_trail = arcs.mark_trail(() if trail is None else trail)
+    if confidences:
+        arcs.mark_confidences(confidences)
+    if against is not None:
+        arcs.mark_differences(against)
+    limits = {"max_memory": max_memory, "max_work": max_work}
+    if isinstance(net, Network):
+        cards = cards_of_network(net, given, likelihood, bars, limits)
+    else:
+        cards = cards_of_graph(arcs.dag, given, likelihood)
+    from sepset.drawing.composition import composed  # needs the extra
+
+    labels = {name: card.markup(name in on_trail) for name, card in cards.items()}
+    saved = [
+        net[name].position if positions and isinstance(net, Network) else None for name in cards
+    ]
+    picture = Picture(composed(labels, arcs, saved))
+    if path is not None:
+        content = getattr(picture, _FORMATS[format_suffix(path)])
+        with replacing(path) as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+    return picture

@@ -1,0 +1,88 @@
+/** Building elements. Strings only ever become text, never markup. */
+
+/** @typedef {Node | string | false | null | undefined} Child */
+/** @typedef {Record<string, string | number | boolean | undefined | ((event: any) => unknown)>} Attributes */
+
+const HANDLERS = ["onclick", "onchange", "oninput", "onkeydown", "onsubmit", "onblur", "onpaste"];
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Attributes} attributes
+ * @param {...Child} children
+ */
+export function element(tag, attributes = {}, ...children) {
+  const made = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") Reflect.set(made, name, value);
+    else if (name === "style") made.style.cssText = String(value);
+    else if (value !== false && value !== undefined) made.setAttribute(name, String(value));
+  }
+  made.append(...present(children));
+  return made;
+}
+
+/**
+ * @template {Element} T
+ * @param {string} selector
+ * @param {new () => T} kind
+ * @param {ParentNode} within
+ */
+export function find(selector, kind, within = document) {
+  const found = within.querySelector(selector);
+  if (found instanceof kind) return found;
+  throw new Error(`The page has no ${selector}.`);
+}
+
+/** @param {string} id */
+export const byId = (id) => find(`#${id}`, HTMLElement);
+
+/**
+ * Make `parent` hold these children, keeping the elements that it has where they fit. So a
+ * redraw takes away neither the focus, nor half-typed text, nor a button under the pointer.
+ * @param {Element} parent
+ * @param {Child[]} children
+ */
+export function redraw(parent, children) {
+  const wanted = present(children).map((each) =>
+    typeof each === "string" ? new Text(each) : each,
+  );
+  const old = [...parent.childNodes];
+  for (const surplus of old.slice(wanted.length)) surplus.remove();
+  wanted.forEach((child, place) => {
+    const kept = old[place];
+    if (!kept) parent.append(child);
+    else if (kept.nodeName !== child.nodeName || keyOf(kept) !== keyOf(child))
+      kept.replaceWith(child);
+    else if (kept instanceof HTMLElement && child instanceof HTMLElement) update(kept, child);
+    else if (kept.nodeValue !== child.nodeValue) kept.nodeValue = child.nodeValue;
+  });
+}
+
+/**
+ * @param {HTMLElement} kept
+ * @param {HTMLElement} model
+ */
+function update(kept, model) {
+  if (kept instanceof HTMLInputElement && model instanceof HTMLInputElement) {
+    const isChanged = kept.defaultValue !== model.defaultValue;
+    if (isChanged && kept.value !== model.defaultValue) kept.value = model.defaultValue;
+  }
+  for (const name of new Set([...kept.getAttributeNames(), ...model.getAttributeNames()])) {
+    const value = model.getAttribute(name);
+    if (value === null) kept.removeAttribute(name);
+    else if (name === "style") kept.style.cssText = value;
+    else if (kept.getAttribute(name) !== value) kept.setAttribute(name, value);
+  }
+  for (const name of HANDLERS) Reflect.set(kept, name, Reflect.get(model, name));
+  const chosen = model instanceof HTMLSelectElement ? model.selectedIndex : 0;
+  redraw(kept, [...model.childNodes]);
+  if (kept instanceof HTMLSelectElement) kept.selectedIndex = chosen;
+}
+
+/** @param {Node} node */
+const keyOf = (node) => (node instanceof HTMLElement ? node.dataset.key : undefined);
+
+/** @param {Child[]} children */
+const present = (children) =>
+  children.filter((child) => child !== false && child !== null && child !== undefined);

@@ -1,0 +1,85 @@
+/** Starting, opening, saving and exporting. */
+
+import { Dialog } from "./dialogs.js";
+import { byId, element, find } from "./dom.js";
+import { fit } from "./graph/viewport.js";
+import { clearNotices } from "./notices.js";
+import { call } from "./server.js";
+import { act, inTurn, send, state } from "./store.js";
+import { offerTraining } from "./training.js";
+
+const TABLES = ["csv", "tsv", "tab", "txt", "parquet", "pq", "xlsx", "xls", "ods"];
+
+/** @param {File} file */
+async function open(file) {
+  const extension = file.name.toLowerCase().replace(/\.gz$/, "").split(".").at(-1) ?? "";
+  if (TABLES.includes(extension)) offerTraining(file);
+  else if (await act("open", { name: file.name }, file)) fit();
+}
+
+/** @param {(file: File) => void} take */
+function choose(take) {
+  const chooser = find("#chooser", HTMLInputElement);
+  chooser.value = "";
+  chooser.onchange = () => chooser.files?.[0] && take(chooser.files[0]);
+  chooser.click();
+}
+
+/**
+ * A dialog that ends in a download.
+ * @param {"save" | "export"} kind
+ * @param {(values: FormData) => object} options
+ */
+function offerDownload(kind, options) {
+  const dialog = new Dialog(`${kind}-dialog`);
+  byId(kind).onclick = () => {
+    dialog.field("stem").value = state.network.name;
+    dialog.open();
+  };
+  dialog.onSubmit(async (values) => {
+    const [stem, extension] = [String(values.get("stem")), String(values.get("extension"))];
+    const name = stem.endsWith(extension) ? stem : stem + extension;
+    clearNotices();
+    const content = atob(await inTurn(() => call(`ask/${kind}`, { name, ...options(values) })));
+    const href = URL.createObjectURL(
+      new Blob([Uint8Array.from(content, (byte) => byte.charCodeAt(0))]),
+    );
+    element("a", { href, download: name }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    await send("look");
+  });
+}
+
+function acceptDrops() {
+  const { classList } = byId("canvas");
+  document.ondragover = (event) => {
+    if (!event.dataTransfer?.types.includes("Files")) return;
+    event.preventDefault();
+    classList.add("dropping");
+  };
+  document.ondragleave = () => classList.remove("dropping");
+  document.ondrop = (event) => {
+    classList.remove("dropping");
+    const file = event.dataTransfer?.files[0];
+    if (!file) return;
+    event.preventDefault();
+    open(file);
+  };
+}
+
+export function startFiles() {
+  const starts = new Dialog("new-dialog");
+  byId("new").onclick = () => starts.open();
+  starts.onSubmit(async (_, button) => {
+    const example = button?.getAttribute("value");
+    if (await act("fresh", { example: example === "nothing" ? null : example })) fit();
+  });
+  byId("open").onclick = () => choose(open);
+  byId("data").onclick = () => choose(offerTraining);
+  offerDownload("save", (values) => ({ rename: values.has("rename") }));
+  offerDownload("export", (values) => ({
+    bars: values.has("bars"),
+    trail: state.trail && !state.trail.separated ? state.trail.trail : [],
+  }));
+  acceptDrops();
+}

@@ -1,0 +1,164 @@
+/** A card for each node: its name, and a bar for each state. */
+
+import { byId, element } from "../dom.js";
+import { percent } from "../numbers.js";
+import { labelOf, on, state } from "../store.js";
+
+/** @import { Variable } from "../types.js" */
+/** @typedef {Record<"button" | "bar" | "was" | "change" | "figure", HTMLElement> & {shown?: string}} Row */
+/** @typedef {{shape: string, box: HTMLElement, heading: HTMLElement, kind: HTMLElement, flag: HTMLElement, rows: Row[]}} Card */
+
+const KINDS = { observed: "observed", do: "do()", soft: "soft" };
+const FAR_SIZE = 24;
+const LEAST_CHANGE = 0.0005;
+
+/** @type {Map<string, Card>} */
+export const cards = new Map();
+
+/**
+ * The node and state of the card in which an event happened.
+ * @param {EventTarget | null} target
+ */
+export function partAt(target) {
+  const box = target instanceof Element ? target.closest(".card") : null;
+  const node = box instanceof HTMLElement && state.nodes.get(box.dataset.name ?? "");
+  if (!node || !(target instanceof Element)) return null;
+  const row = target.closest(".state")?.getAttribute("data-state");
+  return { node, state: row ? Number(row) : null, isHandle: target.matches(".handle") };
+}
+
+/** @param {Variable} node */
+export function placeCard({ name, x, y, width, height }) {
+  const style = cards.get(name)?.box.style;
+  const [left, top] = [x - width / 2, y - height / 2];
+  if (style) style.cssText = `left:${left}px;top:${top}px;width:${width}px;height:${height}px`;
+}
+
+/**
+ * @param {Variable} node
+ * @param {string} shape
+ * @returns {Card}
+ */
+function newCard(node, shape) {
+  /** @param {string} kind */
+  const span = (kind, text = "") => element("span", { class: kind }, text);
+  const rows = node.states.map((label, place) => {
+    const [bar, was, change, figure] = [span("bar"), span("was"), span("change"), span("percent")];
+    was.hidden = true;
+    const attributes = { class: "state", tabindex: -1, title: label, "data-state": place };
+    const button = element("button", attributes, bar, was, span("label", label), change, figure);
+    return { button, bar, was, change, figure };
+  });
+  const label = labelOf(node.name);
+  const title = label === node.name ? label : `${label} (${node.name})`;
+  const [kind, flag] = [span("kind"), span("flag")];
+  const style = `--far-size:${Math.floor(Math.min(FAR_SIZE, (node.width - 12) / widthInEms(label)))}px`;
+  const heading = element(
+    "button",
+    { class: "heading", tabindex: -1, title, style },
+    span("label", label),
+    kind,
+  );
+  const box = element(
+    "div",
+    { class: "card", role: "group", "aria-label": label, "data-name": node.name },
+    heading,
+    element("div", { class: "states" }, ...rows.map((row) => row.button)),
+    flag,
+    element("span", { class: "handle", title: "Drag to a child", "aria-hidden": "true" }, "+"),
+  );
+  return { shape, box, heading, kind, flag, rows };
+}
+
+const ruler = new OffscreenCanvas(1, 1).getContext("2d");
+if (ruler) ruler.font = `bold 100px ${getComputedStyle(document.body).fontFamily}`;
+
+/** @param {string} text */
+const widthInEms = (text) => (ruler?.measureText(text).width ?? 100 * text.length) / 100;
+
+/**
+ * @param {HTMLElement} part
+ * @param {string} text
+ */
+function write(part, text) {
+  if (part.textContent !== text) part.textContent = text;
+}
+
+function showNodes() {
+  const shapeOf = (/** @type {Variable | undefined} */ node) =>
+    JSON.stringify([node?.title, node?.states]);
+  for (const [name, card] of cards) {
+    if (card.shape === shapeOf(state.nodes.get(name))) continue;
+    card.box.remove();
+    cards.delete(name);
+  }
+  for (const node of state.network.nodes) {
+    if (!cards.has(node.name)) {
+      const card = newCard(node, shapeOf(node));
+      cards.set(node.name, card);
+      byId("cards").append(card.box);
+    }
+    placeCard(node);
+  }
+  byId("empty").hidden = cards.size > 0;
+}
+
+function showMarks() {
+  const trail = state.trail;
+  const blocks = new Set(
+    trail?.separated ? [...trail.cut, ...trail.reasons.map(([name]) => name)] : [],
+  );
+  for (const [name, { box, kind, flag, rows }] of cards) {
+    const finding = state.findings.get(name);
+    const isConflict = Boolean(finding && state.trouble?.conflict.includes(name));
+    write(kind, finding ? KINDS[finding.kind] : "");
+    write(flag, isConflict ? "conflict" : blocks.has(name) ? "blocks" : "");
+    box.toggleAttribute("data-finding", Boolean(finding));
+    box.classList.toggle("conflict", isConflict);
+    box.classList.toggle("selected", name === state.selected);
+    box.classList.toggle("on-trail", blocks.has(name) || Boolean(trail?.trail.includes(name)));
+    rows.forEach(({ button }, place) => {
+      const pressed = String(finding?.state === place);
+      if (button.ariaPressed !== pressed) button.ariaPressed = pressed;
+    });
+  }
+}
+
+function showBeliefs() {
+  byId("cards").classList.toggle("outdated", Boolean(state.trouble));
+  for (const [name, { rows }] of cards) {
+    const [now, before] = [state.beliefs.get(name), state.beliefsBefore.get(name)];
+    if (now?.length !== rows.length) continue;
+    rows.forEach((row, place) => {
+      const p = now[place] ?? 0;
+      showBelief(row, p, (before?.length === now.length ? before[place] : p) ?? p);
+    });
+  }
+}
+
+/**
+ * @param {Row} row
+ * @param {number} p
+ * @param {number} before
+ */
+function showBelief(row, p, before) {
+  const points = 100 * Math.abs(p - before);
+  const isChanged = points >= 100 * LEAST_CHANGE;
+  const change = isChanged
+    ? `${p > before ? "▲" : "▼"}${points.toFixed(points < 99.95 ? 1 : 0)}`
+    : "";
+  const figure = percent(p);
+  if (row.shown === change + figure) return;
+  row.shown = change + figure;
+  row.bar.style.width = `${100 * p}%`;
+  row.was.style.cssText = `left:${100 * Math.min(p, before)}%;width:${points}%`;
+  row.was.hidden = !isChanged;
+  row.change.textContent = change;
+  row.figure.textContent = figure;
+}
+
+export function startCards() {
+  on(["network"], showNodes);
+  on(["marks", "question", "beliefs"], showMarks);
+  on(["beliefs"], showBeliefs);
+}

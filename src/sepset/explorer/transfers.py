@@ -1,0 +1,60 @@
+"""Files in and out. They travel through the browser, so the server is never told a path.
+
+The library reads and writes by path, so each passes through a private temporary folder.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import sepset as ss
+from sepset.errors import collecting_warnings, warn
+from sepset.explorer.document import Document
+from sepset.explorer.scene import Scene
+
+_EXTENSION = re.compile(r"(\.[a-z]{1,8})?(\.gz)?$", re.IGNORECASE | re.ASCII)
+
+
+def stem_and_extension(name: str) -> tuple[str, str]:
+    found = _EXTENSION.search(name)
+    return (name[: found.start()], found[0]) if found else (name, "")
+
+
+@contextmanager
+def standing_in_for(name: str) -> Iterator[Path]:
+    """A path with the extension of `name`. Errors and warnings speak of `name` instead."""
+    with TemporaryDirectory(prefix="sepset-") as folder:
+        path = Path(folder, f"file{stem_and_extension(name)[1]}")
+        try:
+            with collecting_warnings() as messages:
+                yield path
+        except ss.SepsetError as error:
+            raise type(error)(str(error).replace(str(path), name)) from None
+        for message in messages:
+            warn(message.replace(str(path), name))
+
+
+def opened(name: str, content: bytes) -> Scene:
+    with standing_in_for(name) as path:
+        path.write_bytes(content)
+        return Scene(Document.opened(ss.read(path), stem_and_extension(name)[0]))
+
+
+def network_file(scene: Scene, name: str, rename: bool) -> bytes:
+    with standing_in_for(name) as path:
+        ss.write(scene.document.positioned, path, rename=rename)
+        return path.read_bytes()
+
+
+def picture_file(scene: Scene, name: str, bars: bool, trail: Sequence[str]) -> bytes:
+    settings = scene.states_of("do")
+    net = ss.intervene(scene.document.positioned, settings)
+    net = net.with_nodes(
+        *(net[v]._with(title=f"do({net[v].title or v} = {state})") for v, state in settings.items())
+    )
+    given, likelihood = scene.states_of("observed"), scene.evidence["likelihood"]
+    with standing_in_for(name) as path:
+        ss.draw(net, path, given, likelihood=likelihood, bars=bars, trail=trail)
+        return path.read_bytes()

@@ -1,0 +1,96 @@
+"""The work and its history. It lives in the server, so reloading the page loses nothing."""
+
+from collections import deque
+from collections.abc import Callable
+from threading import RLock
+from typing import Any
+from weakref import WeakSet
+
+import sepset as ss
+from sepset.explorer.document import Document
+from sepset.explorer.scene import Finding, Scene
+from sepset.explorer.training import Job
+from sepset.model.evidence import Evidence, Given
+
+_MOST_STEPS = 500
+
+
+class Outdated(ss.SepsetError):
+    """The page asked for a change to a network that it no longer shows."""
+
+
+class Workspace:
+    def __init__(self, net: ss.Network, given: Given | None) -> None:
+        states = Evidence.checked(net, given, None).hard
+        document = Document.opened(net, str(net.metadata.get("name") or "network"))
+        self.scene = Scene(document, {name: Finding("observed", s) for name, s in states.items()})
+        self.job: Job | None = None
+        self._past, self._future = deque[Scene](maxlen=_MOST_STEPS), deque[Scene]()
+        self._saved = WeakSet([document])
+        self._lock = RLock()
+
+    @property
+    def unsaved(self) -> bool:
+        return self.scene.document not in self._saved
+
+    def note_saved(self, document: Document) -> None:
+        self._saved.add(document)
+
+    def change(self, step: Callable[[Scene], Scene], revision: int | None = None) -> None:
+        """`revision` is that of the document on which the change was asked for."""
+        with self._lock:
+            if revision not in (None, self.scene.document.revision):
+                raise Outdated("The network was changed in another tab. Please try again.")
+            if (scene := step(self.scene)) is not self.scene:
+                self._past.append(self.scene)
+                self._future.clear()
+                self.scene = scene
+
+    def open(self, scene: Scene) -> None:
+        """Even this can be undone."""
+        self.change(lambda _: scene)
+        self.note_saved(scene.document)
+
+    def undo(self) -> None:
+        self._step(self._past, self._future)
+
+    def redo(self) -> None:
+        self._step(self._future, self._past)
+
+    def start_job(self, task: str, name: str, missing: list[str], content: bytes) -> None:
+        with self._lock:
+            job = Job(self.scene, task, name, missing)
+            self.cancel_job()
+            self.job = job
+            job.start(content, self._deliver)
+
+    def cancel_job(self) -> None:
+        with self._lock:
+            if self.job:
+                self.job.end("cancelled")
+
+    def view(self, revision: int | None) -> dict[str, Any]:
+        """All that the page shows, but for a network that it has already."""
+        with self._lock:
+            document = self.scene.document
+            return {
+                "revision": document.revision,
+                "network": None if revision == document.revision else document.described,
+                "findings": [[name, each._asdict()] for name, each in self.scene.findings.items()],
+                "canUndo": bool(self._past),
+                "canRedo": bool(self._future),
+                "unsaved": self.unsaved,
+                "job": self.job and self.job.described(),
+            }
+
+    def _step(self, source: deque[Scene], target: deque[Scene]) -> None:
+        with self._lock:
+            if source:
+                target.append(self.scene)
+                self.scene = source.pop()
+
+    def _deliver(self, job: Job, scene: Scene) -> None:
+        with self._lock:
+            if job.status == "running":
+                self.change(lambda _: scene)
+                job.end("done")

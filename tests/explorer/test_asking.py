@@ -1,0 +1,169 @@
+import re
+from pathlib import Path
+
+import pytest
+from gestures import button, card, download, drag, middle, select, shows, state, tab
+from playwright.sync_api import expect
+from samples import needs_shared, standard
+
+import sepset as ss
+
+BURGLARY = ss.example("burglary")
+
+
+def test_explaining_away(visit):
+    page = visit(BURGLARY)
+    shows(page, "Burglary", "0.1%")
+    state(page, "Alarm").click()
+    shows(page, "Burglary", "37.4%")  # 0.373551228
+    state(page, "Earthquake").click()
+    shows(page, "Burglary", "0.3%")  # 0.003268424
+    expect(state(page, "Burglary").locator(".change")).to_have_text("▼37.0")
+    expect(card(page, "Earthquake")).to_contain_text("observed")
+    assert page.explorer.given == {"Alarm": "yes", "Earthquake": "yes"}
+    state(page, "Earthquake").click()
+    shows(page, "Burglary", "37.4%")
+
+
+def test_do_and_soft_evidence(visit):
+    page = visit(BURGLARY)
+    state(page, "Alarm").click(modifiers=["Shift"])
+    shows(page, "JohnCalls", "90.0%")
+    shows(page, "Burglary", "0.1%")
+    expect(page.locator(".arc.cut")).to_have_count(2)
+    button(page, "Retract all").click()
+    select(page, "Alarm")
+    page.get_by_label("Weight of no").fill("1/100")
+    button(page, "Apply").click()
+    # P(Alarm) is 0.002516442, so its odds become 0.2516442 to 0.997483558.
+    shows(page, "Alarm", "20.1%")
+
+
+def test_the_panels(visit):
+    page = visit(BURGLARY)
+    select(page, "Burglary")
+    ranking = tab(page, "Observe next").locator("li")
+    expect(ranking).to_have_text(
+        ["Alarm0.00808 bits", "MaryCalls0.00333 bits", "JohnCalls0.00303 bits"]
+    )
+    state(page, "JohnCalls").click()
+    state(page, "MaryCalls").click()
+    expect(page.locator("#probability")).to_have_text("0.002084")
+    figures = tab(page, "Explain").locator("li .line > :last-child")
+    expect(figures).to_contain_text(["30.1%", "28.4%", "23.9%", "17.5%"])
+    # The odds are proportional to the prior's, so the slope is p(1 − p) / (0.001 · 0.999).
+    expect(tab(page, "Sensitivity").locator("li").first).to_contain_text("Burglary = yes+204")
+
+
+def test_trails(visit):
+    page = visit(BURGLARY)
+    panel = tab(page, "Trail")
+    select(page, "Burglary")
+    select(page, "Earthquake")
+    expect(panel).to_contain_text("Independent")
+    expect(card(page, "Alarm")).to_contain_text("blocks")
+    state(page, "MaryCalls").click()
+    expect(panel).to_contain_text("Burglary → Alarm ← Earthquake")
+    expect(panel).to_contain_text("its descendant MaryCalls is observed")
+    expect(page.locator(".arc.active")).to_have_count(2)
+    picture = Path(download(page, "Picture…", ".svg", "Export")).read_text(encoding="utf-8")
+    assert picture.count('stroke-width="3.5"') == 4  # two arcs, and their heads
+
+
+def test_impossible_evidence_is_marked_and_kept(visit):
+    page = visit(ss.example("asia"))
+    for name, place in [("smoke", 0), ("lung", 0), ("either", 1)]:
+        state(page, name, place).click()
+    expect(page.locator("#evidence")).to_contain_text("cannot hold together")
+    expect(page.locator(".card.conflict")).to_have_text(
+        [re.compile("lung.*conflict"), re.compile("either.*conflict")]
+    )
+    assert len(page.explorer.given) == 3
+    button(page, "Retract either").click()
+    shows(page, "xray", "98.0%")
+    expect(page.locator(".conflict")).to_have_count(0)
+
+
+def test_by_keyboard_alone(visit):
+    page = visit(BURGLARY)
+    page.keyboard.press("/")
+    page.keyboard.type("alar")
+    for key in ("Enter", "ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    shows(page, "Burglary", "37.4%")
+    for key in ("ArrowLeft", "ArrowDown", "Space"):
+        page.keyboard.press(key)
+    shows(page, "Burglary", "0.3%")
+    page.keyboard.press("Delete")
+    expect(page.locator(".card")).to_have_count(4)
+    page.keyboard.press("Control+z")
+    expect(page.locator(".card")).to_have_count(5)
+
+
+def test_positions_dragging_panning_and_zooming(visit):
+    net = ss.Network(
+        ss.Node(name, ["yes", "no"], table=[0.5, 0.5], position=place)
+        for name, place in {"a": (10, 500), "b": (700, 20)}.items()
+    )
+    page = visit(net)
+    assert [node.position for node in page.explorer.network.values()] == [(10, 500), (700, 20)]
+    (x, y), (far, _) = middle(card(page, "a")), middle(card(page, "b"))
+    scale = (far - x) / 690
+    drag(page, (x, y), (x + 100 * scale, y - 50 * scale))
+    expect(page.locator("#unsaved")).to_be_visible()
+    assert page.explorer.network["a"].position == pytest.approx((110, 450), abs=1.5)
+    assert not page.explorer.given  # a drag is no click
+    drag(page, (20, 100), (50, 100))
+    assert middle(card(page, "b"))[0] == pytest.approx(far + 30, abs=1)
+    width = card(page, "b").bounding_box()["width"]
+    button(page, "Zoom out").click()
+    assert card(page, "b").bounding_box()["width"] == pytest.approx(width / 1.3, abs=1)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["burglary", "car", *(pytest.param(n, marks=needs_shared) for n in ("alarm", "hailfinder"))],
+)
+def test_nothing_overlaps_or_is_clipped(visit, name):
+    net = ss.example(name) if name in ("burglary", "car") else standard(name)
+    page = visit(net)
+    page.get_by_label("Find a node").fill(net.names[2])
+    page.keyboard.press("Enter")
+    state(page, net.names[2]).click()
+    shows(page, net.names[2], "100%")
+    clipped, overlapping = page.evaluate("""() => {
+        for (const part of document.querySelectorAll(".states"))
+            part.style.contentVisibility = "visible";
+        const labels = [...document.querySelectorAll(".card .label")];
+        const boxes = [...document.querySelectorAll(".card")].map((c) => c.getBoundingClientRect());
+        const meet = (a, b) => a !== b && a.left < b.right && b.left < a.right
+            && a.top < b.bottom && b.top < a.bottom;
+        return [
+            labels.filter((l) => l.scrollWidth > l.clientWidth).map((l) => l.textContent),
+            boxes.filter((a) => boxes.some((b) => meet(a, b))).length,
+        ];
+    }""")
+    assert (clipped, overlapping) == ([], 0)
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_text_has_enough_contrast(visit, scheme):
+    page = visit(BURGLARY, color_scheme=scheme)
+
+    def luminance(colour):
+        text = page.evaluate(
+            "(name) => { const probe = document.querySelector('h1');"
+            " probe.style.color = `var(--${name})`; return getComputedStyle(probe).color }",
+            colour,
+        )
+        red, green, blue = (
+            ((int(part) / 255 + 0.055) / 1.055) ** 2.4 for part in re.findall(r"\d+", text)
+        )
+        return 0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05
+
+    assert (luminance("paper") > luminance("ink")) == (scheme == "light")
+    pairs = [("ink", ground) for ground in ("paper", "tint", "bar", "danger-tint")]
+    pairs += [(ink, "paper") for ink in ("muted", "accent", "mark", "danger")]
+    for pair in pairs:
+        dark, light = sorted(map(luminance, pair))
+        assert light / dark >= 4.5, pair  # WCAG's level AA
