@@ -132,7 +132,7 @@ def test_nothing_overlaps_or_is_clipped(visit, name):
     state(page, net.names[2]).click()
     shows(page, net.names[2], "100%")
     clipped, overlapping = page.evaluate("""() => {
-        for (const part of document.querySelectorAll(".states"))
+        for (const part of document.querySelectorAll(".card"))
             part.style.contentVisibility = "visible";
         const labels = [...document.querySelectorAll(".card .label")];
         const boxes = [...document.querySelectorAll(".card")].map((c) => c.getBoundingClientRect());

@@ -27,6 +27,9 @@ export const state = {
   trail: /** @type {Trail | null} */ (null),
 };
 
+const PATIENCE_MILLISECONDS = 120;
+let patience = 0;
+
 const topics = new EventTarget();
 
 /**
@@ -108,8 +111,15 @@ function take(view) {
   if (questionOf() !== before) {
     state.isThinking = true;
     askBeliefs({});
-    announce("question");
-  }
+    // Quick beliefs share a frame with their findings. A frame between would only delay them.
+    clearTimeout(patience);
+    patience = setTimeout(showQuestion, view.network ? 0 : PATIENCE_MILLISECONDS);
+  } else announce("view");
+}
+
+function showQuestion() {
+  clearTimeout(patience);
+  announce("question");
   announce("view");
 }
 
@@ -143,6 +153,7 @@ const askBeliefs = standingQuestion(
       state.beliefs = new Map(answer.marginals);
       state.logEvidence = answer.logEvidence;
     }
+    showQuestion();
     announce("beliefs");
   },
 );

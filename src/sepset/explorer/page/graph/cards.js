@@ -3,13 +3,15 @@
 import { byId, element } from "../dom.js";
 import { percent } from "../numbers.js";
 import { labelOf, on, state } from "../store.js";
+import { inSight } from "./viewport.js";
 
 /** @import { Variable } from "../types.js" */
-/** @typedef {Record<"button" | "bar" | "was" | "change" | "figure", HTMLElement> & {shown?: string}} Row */
+/** @typedef {Record<"button" | "change" | "figure", HTMLElement> & {shown?: string}} Row */
 /** @typedef {{shape: string, box: HTMLElement, heading: HTMLElement, kind: HTMLElement, flag: HTMLElement, rows: Row[]}} Card */
 
 const KINDS = { observed: "observed", do: "do()", soft: "soft" };
 const FAR_SIZE = 24;
+const CATCH_UP_MILLISECONDS = 100;
 const LEAST_CHANGE = 0.0005;
 
 /** @type {Map<string, Card>} */
@@ -43,11 +45,10 @@ function newCard(node, shape) {
   /** @param {string} kind */
   const span = (kind, text = "") => element("span", { class: kind }, text);
   const rows = node.states.map((label, place) => {
-    const [bar, was, change, figure] = [span("bar"), span("was"), span("change"), span("percent")];
-    was.hidden = true;
+    const [change, figure] = [span("change"), span("percent")];
     const attributes = { class: "state", tabindex: -1, title: label, "data-state": place };
-    const button = element("button", attributes, bar, was, span("label", label), change, figure);
-    return { button, bar, was, change, figure };
+    const button = element("button", attributes, span("label", label), change, figure);
+    return { button, change, figure };
   });
   const label = labelOf(node.name);
   const title = label === node.name ? label : `${label} (${node.name})`;
@@ -63,7 +64,7 @@ function newCard(node, shape) {
     "div",
     { class: "card", role: "group", "aria-label": label, "data-name": node.name },
     heading,
-    element("div", { class: "states" }, ...rows.map((row) => row.button)),
+    ...rows.map((row) => row.button),
     flag,
     element("span", { class: "handle", title: "Drag to a child", "aria-hidden": "true" }, "+"),
   );
@@ -124,16 +125,25 @@ function showMarks() {
   }
 }
 
+let catchingUp = 0;
+
+/** The cards in sight come first, and the others once those are on the screen. */
 function showBeliefs() {
   byId("cards").classList.toggle("outdated", Boolean(state.trouble));
-  for (const [name, { rows }] of cards) {
-    const [now, before] = [state.beliefs.get(name), state.beliefsBefore.get(name)];
-    if (now?.length !== rows.length) continue;
-    rows.forEach((row, place) => {
-      const p = now[place] ?? 0;
-      showBelief(row, p, (before?.length === now.length ? before[place] : p) ?? p);
-    });
-  }
+  state.network.nodes.filter(inSight()).forEach(showBeliefsOf);
+  clearTimeout(catchingUp);
+  catchingUp = setTimeout(() => state.network.nodes.forEach(showBeliefsOf), CATCH_UP_MILLISECONDS);
+}
+
+/** @param {Variable} node */
+function showBeliefsOf({ name }) {
+  const [now, before] = [state.beliefs.get(name), state.beliefsBefore.get(name)];
+  const rows = cards.get(name)?.rows ?? [];
+  if (now?.length !== rows.length) return;
+  rows.forEach((row, place) => {
+    const p = now[place] ?? 0;
+    showBelief(row, p, (before?.length === now.length ? before[place] : p) ?? p);
+  });
 }
 
 /**
@@ -150,15 +160,14 @@ function showBelief(row, p, before) {
   const figure = percent(p);
   if (row.shown === change + figure) return;
   row.shown = change + figure;
-  row.bar.style.width = `${100 * p}%`;
-  row.was.style.cssText = `left:${100 * Math.min(p, before)}%;width:${points}%`;
-  row.was.hidden = !isChanged;
+  const [from, to] = isChanged ? [Math.min(p, before), Math.max(p, before)] : [0, 0];
+  row.button.style.cssText = `--belief:${100 * p}%;--from:${100 * from}%;--to:${100 * to}%`;
   row.change.textContent = change;
   row.figure.textContent = figure;
 }
 
 export function startCards() {
   on(["network"], showNodes);
-  on(["marks", "question", "beliefs"], showMarks);
+  on(["marks", "question"], showMarks);
   on(["beliefs"], showBeliefs);
 }

@@ -4,7 +4,7 @@ import { byId } from "../dom.js";
 import { recall, remember } from "../memory.js";
 import { on, state } from "../store.js";
 
-/** @import { Point } from "../types.js" */
+/** @import { Point, Variable } from "../types.js" */
 
 const [canvas, world] = [byId("canvas"), byId("world")];
 const [FARTHEST, NO_BARS, FAR, READABLE, NEAREST_FIT, NEAREST] = [0.01, 0.07, 0.36, 0.75, 1.4, 3];
@@ -41,6 +41,14 @@ export const isFar = () => view.scale < FAR;
 export function pointAt({ clientX, clientY }) {
   const { left, top } = canvas.getBoundingClientRect();
   return [(clientX - left - view.x) / view.scale, (clientY - top - view.y) / view.scale];
+}
+
+/** A test of whether any of a card is on the screen now. */
+export function inSight() {
+  const [left, top] = pointAt({ clientX: 0, clientY: 0 });
+  const [right, bottom] = pointAt({ clientX: innerWidth, clientY: innerHeight });
+  return (/** @type {Variable} */ { x, y, width, height }) =>
+    x + width > left && x - width < right && y + height > top && y - height < bottom;
 }
 
 export function middle() {

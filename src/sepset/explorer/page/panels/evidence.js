@@ -51,4 +51,4 @@ function draw() {
   redraw(byId("evidence"), [verdict(), element("ul", { class: "chips" }, ...chips)]);
 }
 
-export const startEvidence = () => on(["question", "beliefs"], draw);
+export const startEvidence = () => on(["question"], draw);

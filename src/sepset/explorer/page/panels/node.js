@@ -10,6 +10,7 @@ import { hint, nodeChooser, nodeLink, removeButton } from "./parts.js";
 /** @import { Variable } from "../types.js" */
 
 let newParent = "";
+let onShow = "";
 
 /**
  * Change the node on show, under the name that it will have once earlier changes are through.
@@ -126,7 +127,22 @@ function softEvidence(node) {
 
 /** @type {import("./parts.js").Panel} */
 export const nodePanel = {
-  ask: askGrid,
+  ask() {
+    // A large table is slow to draw, and most findings leave this panel as it is.
+    const { selected, selectedArc, network, findings } = state;
+    const now = JSON.stringify([
+      selected,
+      selectedArc,
+      network.numbers,
+      findings.get(selected ?? "")?.weights,
+    ]);
+    if (now === onShow) return;
+    onShow = now;
+    askGrid();
+  },
+  leave() {
+    onShow = "";
+  },
   isBusy: isGridBusy,
   draw() {
     const node = state.nodes.get(state.selected ?? "");

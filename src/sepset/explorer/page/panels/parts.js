@@ -16,6 +16,8 @@ import { labelOf, select, state } from "../store.js";
  * @property {() => void} [leave]
  */
 
+const ALPHABET = new Intl.Collator(undefined, { numeric: true });
+
 /** Panels dispatch "change" here when they have something new to draw. */
 export const panelEvents = new EventTarget();
 
@@ -85,7 +87,7 @@ export function chooser(label, options, chosen, choose) {
  */
 export function nodeChooser(label, chosen, choose, names = [...state.nodes.keys()]) {
   const options = names.map((name) => /** @type {[string, string]} */ ([name, labelOf(name)]));
-  options.sort((a, b) => a[1].localeCompare(b[1], undefined, { numeric: true }));
+  options.sort((a, b) => ALPHABET.compare(a[1], b[1]));
   return chooser(label, [["", "Choose a node…"], ...options], chosen, choose);
 }
 

@@ -57,7 +57,7 @@ function draw() {
 
 export function startTabs() {
   panelEvents.addEventListener("change", draw);
-  // The bars come first: a panel's question would only slow theirs.
-  on(["beliefs"], () => current().ask());
+  // The bars are painted first: a panel's question would only slow theirs.
+  on(["beliefs"], () => requestAnimationFrame(() => setTimeout(() => current().ask())));
   on(["marks"], () => current() === nodePanel && nodePanel.ask());
 }
