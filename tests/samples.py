@@ -68,3 +68,18 @@ def many_causes(n, prior=0.1, strength=0.5, leak=0.0):
     local = ss.NoisyOr({(f"cause{i}", "0"): strength for i in range(n)}, on="0", leak=leak)
     causes = (coin(f"cause{i}", prior) for i in range(n))
     return ss.Network([*causes, ss.Node("effect", BITS, table=local)])
+
+
+def with_gaps(frame, share, seed=0):
+    """As text, with that share of the cells null."""
+    hidden = np.random.default_rng(seed).random((frame.width, len(frame))) < share
+    columns = zip(frame.cast(pl.String), hidden, strict=True)
+    return pl.DataFrame([column.set(pl.Series(gaps), None) for column, gaps in columns])
+
+
+def assert_alike(net, other):
+    """The same graph, states and bins, and tables within 1e-9."""
+    assert net.dag == other.dag
+    for name, node in net.items():
+        assert (node.states, node.bins) == (other[name].states, other[name].bins)
+        np.testing.assert_allclose(node.table, other[name].table, rtol=0, atol=1e-9)

@@ -29,17 +29,18 @@ from .graph.separators import irreducible_separators, minimum_separator
 from .graph.statements import Independence
 from .graph.trails import active_trail, d_connected_to, d_separated
 from .inference.costs import Plan, plan
+from .inference.delivery import Written
 from .inference.distribution import Distribution
 from .inference.explainer import Explanation
 from .inference.explanations import marginal_map, mpe, top_explanations
 from .inference.imputation import impute
 from .inference.information import Information, value_of_information
+from .inference.posterior_tables import Posteriors
 from .inference.questions import log_evidence, marginals, query
 from .inference.samples import sample
 from .inference.sensitivities import Sensitivity, sensitivity
 from .inference.surprises import surprise
-from .inference.table_pass import Written
-from .inference.table_posteriors import Posteriors, posteriors
+from .inference.table_posteriors import posteriors
 from .inference.working import Working, WorkingStep, explain_query
 from .learning.graphs.learner import learn
 from .learning.parameters.evaluation import Rewards, predict_then_learn

@@ -55,6 +55,10 @@ class DataError(SepsetError, ValueError):
     """A table of cases cannot be read, or does not fit the network."""
 
 
+class ClusterError(SepsetError):
+    """A Dask cluster cannot be reached, lacks sepset, or failed in the middle."""
+
+
 class MissingFile(SepsetError, FileNotFoundError):
     """There is no file at a path."""
 

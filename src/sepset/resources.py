@@ -72,6 +72,10 @@ class Resources:
     def without_work_limit(self) -> "Resources":
         return Resources(self.threads, self.memory, inf)
 
+    def for_tasks(self) -> "Resources":
+        """Those of one task on a cluster, to which Dask gives one core."""
+        return replace(self, threads=self.threads or 1)
+
     def share(self, fraction: float) -> "Resources":
         """The same, with only a part of the memory."""
         return replace(self, reserved=self.reserved + (1 - fraction) * self.memory)

@@ -40,7 +40,7 @@ def test_scores_of_families_and_their_extensions(seed):
     net, rows, weights = problem(seed)
     score, sizes, names = SCORES[seed // 3], {v: len(net[v].states) for v in net}, sorted(net)
     table = Reading(CellReader("error", ()), weights).of(slow.frame_of(net, rows), names, {}, False)
-    counter, rng = FamilyCounter(table, Resources()), np.random.default_rng(seed)
+    counter, rng = FamilyCounter(table), np.random.default_rng(seed)
     families = [tuple(rng.permutation(len(names))[:size].tolist()) for size in (1, 2, 3, 4)]
     for family, found in zip(
         families, counter.scores(counter.rule(score), families, ())[0], strict=True
@@ -109,7 +109,7 @@ def test_expected_counts(seed, regime):
     net, rng = oracle.random_network(seed), np.random.default_rng(seed)
     rows, weights = [oracle.random_findings(net, rng) for _ in range(40)] + [{}], rng.random(41)
     numbering, cases = numbering_of(net), cases_of(net, rows)
-    engine = Expectations(numbering.factors, cases, regime, Resources())
+    engine = Expectations(numbering.factors, cases, cases.n_rows, Resources(), regime)
     logs, counts = engine(numbering.factors, cases, weights)
     expected, expected_logs = slow.expected_counts(net, rows, weights)
     np.testing.assert_allclose(logs, expected_logs, atol=1e-10)
@@ -143,6 +143,8 @@ def test_rows_that_need_logarithms(regime):
     net = ss.Network([coin("class"), *(copy_of(f"x{i:03}", "class") for i in range(401))])
     row = {f"x{i:03}": BITS[i > 200] for i in range(401)}
     factors, cases = numbering_of(net).factors, cases_of(net, [row, {}])
-    _, counts = Expectations(factors, cases, regime, Resources())(factors, cases, np.ones(2))
+    _, counts = Expectations(factors, cases, cases.n_rows, Resources(), regime)(
+        factors, cases, np.ones(2)
+    )
     assert counts[:2] == pytest.approx([0.99 + 0.5, 0.01 + 0.5])
     assert 1 <= Counter(draws_of(net, [row], 600, regime)[:, 0, 0])[1] < 20

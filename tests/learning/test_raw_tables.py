@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 
 import sepset as ss
-from sepset.tables import columns
+from sepset.tables import reading
 
 AGES = ss.Bins([18, 65], [9, 40.5, 70])
 PEOPLE = ss.Network([
@@ -84,7 +84,7 @@ def test_a_survey_as_it_is(monkeypatch):
     income = survey()["income"].sort()
     assert net["income"].bins == ss.Bins(income[40::40], income[19::40])
     survey().write_csv("survey.csv")
-    monkeypatch.setattr(columns, "_CHUNK_CELLS", 200)
+    monkeypatch.setattr(reading, "PIECE_CELLS", 200)
     states = {"retired": [False, True]}  # which the file spells in lower case
     assert ss.learn("survey.csv", ignore=["id", "name", "notes"], states=states) == net
 

@@ -25,8 +25,11 @@ from sepset.learning.priors import Prior
 from sepset.progress import ProgressOption, reporting_share
 from sepset.tables.cells import CellReader, Missing, Unknown
 from sepset.tables.columns import Column
-from sepset.tables.reading import BinsOption, StatesOption, kept_columns, pass_on
+from sepset.tables.pieces import Origin
+from sepset.tables.reading import BinsOption, StatesOption, kept_columns
+from sepset.tables.remarks import pass_on
 from sepset.tables.source import TableLike, open_table
+from sepset.tables.tallies import Tally
 from sepset.tables.variables import DEFAULT_BINS, RawColumn
 from sepset.theory.bounds import Bound, held_out_bound
 
@@ -139,8 +142,10 @@ def _read(
     places = {n: c for n, c in kept_columns(source, classifier.ignore).items() if c != place}
     columns = inputs.columns_of(source, {**places, name: place}, n_threads)
     own = columns.pop(name)
-    raw = RawColumn(own, None, CellReader(classifier.unknown, classifier.missing), source.label)
-    variable, by_value = raw.as_labels(name)
+    reader = CellReader(classifier.unknown, classifier.missing)
+    raw = RawColumn(name, Tally.of(own, None, reader), reader, source.label, len(own.places))
+    coder = raw.as_labels(name)
+    variable, by_value = coder.variable, coder.by_value(own, Origin(source.label))
     if len(variable.states) > 20 and (why := raw.reason_to_leave_out() or raw.has_many_numbers):
         what = "many different numbers" if why is True else why
         raise DataError(f"{name!r} is no class, with {what}. Group its values first.")

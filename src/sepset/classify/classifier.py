@@ -24,8 +24,9 @@ from sepset.resources import Resources
 from sepset.tables.cells import CellReader, Missing, Unknown
 from sepset.tables.coding import match_columns
 from sepset.tables.columns import Column
-from sepset.tables.reading import BinsOption, Reading, StatesOption, checked_weights, kept_columns
-from sepset.tables.source import Source
+from sepset.tables.pieces import Source
+from sepset.tables.raw_blocks import checked_weights
+from sepset.tables.reading import BinsOption, Reading, StatesOption, kept_columns
 from sepset.tables.variables import DEFAULT_BINS, Variable
 
 with needing_extra("sklearn", "Classifying"):
@@ -190,7 +191,7 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         names = list(every) if isinstance(graph, str) else dag_of(graph).nodes
         resources = self._resources()
         reading = Reading(CellReader(self.unknown, self.missing), None, self.states, self.bins)
-        data = reading.coded(inputs.LABEL, every, weights, names, known, isinstance(graph, str))
+        data = reading.whole(inputs.LABEL, every, weights, names, known, isinstance(graph, str))
         if len(data.variables) == 1:
             raise DataError("There is no column to predict the class from.")
         self._variables, self.left_out_ = data.variables, dict(data.left_out)
@@ -204,8 +205,8 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return structures[int(found[:, field].round(9).argmin())]
 
     def _own_graph(self, graph: Graph, trainer: Trainer) -> Model:
-        data, prior, resources = trainer.data, trainer.prior, trainer.resources
-        em = EM(Estimator(template_for(graph, data), prior, (), resources), data, "em", resources)
+        data, prior, resources = trainer.blocks, trainer.prior, trainer.resources
+        em = EM(Estimator(template_for(graph, data), prior, (), resources), data, "em")
         net = best_fit(em, prior, isinstance(graph, Network), generator_from(self.seed))
         return Model.of(net, data.variables, trainer.target)
 

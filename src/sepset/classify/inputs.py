@@ -15,7 +15,7 @@ from sepset.model.evidence import state_kind
 from sepset.tables.cells import NO_STATE, CellReader
 from sepset.tables.columns import Column, read_columns
 from sepset.tables.frames import PolarsFrame, wrap
-from sepset.tables.source import FrameSource, Source
+from sepset.tables.pieces import FrameSource, Origin, Source
 from sepset.tables.variables import Variable
 
 LABEL = "X"  # what messages call the table
@@ -46,7 +46,7 @@ def class_labels(classes: Sequence[Any]) -> tuple[str, ...]:
 def columns_of(source: Source, places: Mapping[str, int], n_threads: int) -> dict[str, Column]:
     if not source.max_rows:
         raise DataError(f"There are no rows in {source.label}.")
-    return dict(zip(places, read_columns(source, [*places.values()], (), n_threads), strict=True))
+    return dict(zip(places, read_columns(source, [*places.values()], n_threads), strict=True))
 
 
 def coded(
@@ -66,7 +66,9 @@ def coded(
                 len(used) > 0
             )
             by_value[by_value == NO_STATE] = NONE
-        column.check(by_value, LABEL, partial(labels.complaint, kind=state_kind(name, bins)))
+        column.check(
+            by_value, Origin(LABEL), partial(labels.complaint, kind=state_kind(name, bins))
+        )
         column.recoded(by_value, row)
     return codes, new
 

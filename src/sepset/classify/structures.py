@@ -22,6 +22,7 @@ from sepset.learning.graphs.tractability import MAX_ENTRIES, Tractability
 from sepset.learning.parameters.counts import family_counts
 from sepset.learning.priors import Prior
 from sepset.resources import Resources
+from sepset.tables.blocks import Blocks
 from sepset.tables.training import Training
 
 STRUCTURES = ("naive", "tan", "kdb", "aode", "learned")
@@ -78,11 +79,15 @@ class Trainer:
             and structure.kind != "naive"
             and (is_small or structure.kind == "learned")
         ):
-            em, run = fitted(data, graph, self.prior, self.resources, limits=_EM_LIMITS)
+            em, run = fitted(self.blocks, graph, self.prior, self.resources, limits=_EM_LIMITS)
             return Model.of(em.estimator.network(run.estimate), data.variables, self.target)
         tables = [estimated(counts, self.prior) for counts in family_counts(data, families)]
         n_parameters = sum(table.size - table.size // table.shape[-1] for table in tables)
         return Model(data.variables, self.target, families, tables, n_parameters)
+
+    @cached_property
+    def blocks(self) -> Blocks:
+        return Blocks.of(self.data, self.resources)
 
     @cached_property
     def _features(self) -> list[int]:
@@ -93,7 +98,7 @@ class Trainer:
         """G² of each variable with the class, and of each pair given the class."""
         n = len(self.data.variables)
         families = [(self.target, v) if v != self.target else (v,) for v in range(n)]
-        found = Counter(self.data, self.resources).statistics(families, pearson=False)
+        found = Counter(self.blocks).statistics(families, pearson=False)
         # Rounded, so that what is equal but for rounding error ties, and the first name wins.
         found = np.round(found / self.data.total_weight, 10)
         return found[self.target], np.maximum(found, found.T)
@@ -126,11 +131,11 @@ class Trainer:
             arcs = ((v, family[-1]) for family in families for v in family[:-1])
             return {arc: between[arc] for arc in arcs if arc[0] != self.target}
 
-        return Tractability.of(self.data, MAX_ENTRIES).thinned(graph, losses)[0]
+        return Tractability.of(self.blocks, MAX_ENTRIES).thinned(graph, losses)[0]
 
     def _learned(self) -> Parents:
-        free = Constraints.checked(self.data, (), (), (), None)
+        free = Constraints.checked(self.blocks, (), (), (), None)
         search = Search(
             "annealing", "bic", free, None, "g2", 0.05, MAX_ENTRIES, inf, self.resources
         )
-        return search.run(self.data, generator_from(self.seed), Budget()).graph
+        return search.run(self.blocks, generator_from(self.seed), Budget()).graph

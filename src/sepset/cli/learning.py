@@ -59,6 +59,7 @@ def learn(
     threads: options.Threads = None,
     max_memory: options.MaxMemory = None,
     max_work: options.MaxWork = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Learn a network, graph and tables, from a table as it is."""
@@ -84,6 +85,7 @@ def learn(
         threads=threads,
         max_memory=max_memory,
         max_work=max_work,
+        scheduler=scheduler,
         progress=True,
     )
     _deliver(net, output, as_json, _show_learning)
@@ -110,6 +112,7 @@ def fit(
     threads: options.Threads = None,
     max_memory: options.MaxMemory = None,
     max_work: options.MaxWork = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Learn the tables of NET's graph from a table, gaps and hidden variables included."""
@@ -129,6 +132,7 @@ def fit(
         threads=threads,
         max_memory=max_memory,
         max_work=max_work,
+        scheduler=scheduler,
         progress=True,
     )
     _deliver(fitted, output, as_json, _show_fitting)

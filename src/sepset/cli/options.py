@@ -22,7 +22,10 @@ def _size(text: str) -> int:
 
 Net = Annotated[str, typer.Argument(metavar="NET", help="A network file, or an example's name.")]
 Cases = Annotated[
-    Path, typer.Argument(metavar="CASES", help="A table of cases, or - for standard input.")
+    Path,
+    typer.Argument(
+        metavar="CASES", help="A table, a folder of Parquet files, or - for standard input."
+    ),
 ]
 Given = Annotated[
     list[str] | None,
@@ -50,6 +53,9 @@ MaxMemory = Annotated[
 MaxWork = Annotated[
     float | None,
     typer.Option(metavar="N", help="The most multiplications for one case. [default: 1e11]"),
+]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler, whose workers do the work.")
 ]
 TargetArguments = Annotated[list[str], typer.Argument(metavar="TARGET...")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]

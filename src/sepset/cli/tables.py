@@ -30,6 +30,7 @@ def posteriors(
     threads: options.Threads = None,
     max_memory: options.MaxMemory = None,
     max_work: options.MaxWork = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Every variable's posterior in every row of a table with gaps.
@@ -44,6 +45,7 @@ def posteriors(
         targets or None,
         output=destination(output, as_json),
         escape_formulas=escape_formulas,
+        scheduler=scheduler,
         log_evidence=log_evidence,
         **how,
     )
@@ -70,6 +72,7 @@ def impute(
     threads: options.Threads = None,
     max_memory: options.MaxMemory = None,
     max_work: options.MaxWork = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Fill each row's gaps with its most probable explanation."""
@@ -80,6 +83,7 @@ def impute(
         cases,
         output=destination(output, as_json),
         escape_formulas=escape_formulas,
+        scheduler=scheduler,
         probability=probability,
         **how,
     )
@@ -98,6 +102,7 @@ def surprise(
     threads: options.Threads = None,
     max_memory: options.MaxMemory = None,
     max_work: options.MaxWork = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """How improbable each observed cell is, given the rest of its row, in bits."""
@@ -109,6 +114,7 @@ def surprise(
             cases,
             output=destination(output, as_json),
             escape_formulas=escape_formulas,
+            scheduler=scheduler,
             **how,
         ),
         "Scored",
@@ -130,6 +136,7 @@ def sample(
     threads: options.Threads = None,
     max_memory: options.MaxMemory = None,
     max_work: options.MaxWork = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Exact samples from the network, or from its posterior under evidence."""
@@ -141,6 +148,7 @@ def sample(
         seed=seed,
         output=destination(output, as_json),
         escape_formulas=escape_formulas,
+        scheduler=scheduler,
         threads=threads,
         progress=True,
         **question,

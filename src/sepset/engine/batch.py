@@ -11,7 +11,7 @@ import numpy as np
 from sepset.compiling import Ints
 from sepset.engine.factors import Factors, Wanted
 from sepset.engine.lanes.runner import MAX_ENTRIES, LaneRunner, Shape, shape_of
-from sepset.engine.planning.search import FIRST_TRY, THOROUGH, search_work
+from sepset.engine.planning.search import FIRST_TRY, THOROUGH, Effort, search_work
 from sepset.engine.rows.limits import next_split
 from sepset.engine.rows.row_plan import Task
 from sepset.engine.rows.runner import Report, RowRunner, best_affordable, row_codes, task_for
@@ -20,6 +20,9 @@ from sepset.errors import TooLarge, in_bytes
 from sepset.resources import Resources
 
 SHARED_TREE, PER_ROW = "shared-tree", "per-row"
+Regime = (
+    str | Effort | None
+)  # an effort stands for the very tree that it finds; None leaves the choice
 
 _MAX_SAMPLE_ROWS, _ROWS_PER_SAMPLE = 6, 64
 
@@ -42,7 +45,7 @@ class Batch:
         wanted: Wanted,
         sample: Cases,
         n_rows: int,
-        regime: str | None,
+        regime: Regime,
         resources: Resources,
     ) -> None:
         """`sample` stands for the `n_rows` distinct rows to come."""
@@ -61,10 +64,12 @@ def choose_tree(
     wanted: Wanted,
     sample: Cases,
     n_rows: int,
-    regime: str | None,
+    regime: Regime,
     resources: Resources,
 ) -> Shape | None:
     """The one tree for all rows, or None if each row is to have its own plan."""
+    if isinstance(regime, Effort):
+        return shape_of(factors, sample.variables, wanted, regime)
     if regime == SHARED_TREE:
         _insist(shape := shape_of(factors, sample.variables, wanted, THOROUGH), resources)
         return shape
@@ -72,6 +77,14 @@ def choose_tree(
         return None
     row_time = _row_time(factors, task_for(factors, wanted), sample, resources)
     return _faster_tree(factors, sample.variables, wanted, row_time, n_rows, resources)
+
+
+def settled_regime(
+    factors: Factors, wanted: Wanted, sample: Cases, n_rows: int, resources: Resources
+) -> str | Effort:
+    """A choice that any process can follow, to treat its share of the rows as the others do."""
+    shape = choose_tree(factors, wanted, sample, n_rows, None, resources)
+    return shape.effort if shape else PER_ROW
 
 
 def _row_time(factors: Factors, task: Task, sample: Cases, resources: Resources) -> float:

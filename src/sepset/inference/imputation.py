@@ -1,6 +1,7 @@
 """Filling each row's gaps with its most probable explanation."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from math import inf
 from typing import Any, NamedTuple
 
@@ -10,19 +11,21 @@ from sepset.compiling import NONE, Codes, Floats
 from sepset.engine.factors import wanting, wanting_best_states
 from sepset.errors import ImpossibleEvidence, TooLarge
 from sepset.files import PathLike
+from sepset.inference.delivery import Destination, delivered, start
 from sepset.inference.explainer import MAX_DENSE, Explainer
 from sepset.inference.noisy_forms import absent_state
-from sepset.inference.numbering import numbering_of
-from sepset.inference.table_pass import Answerer, Answers, TablePass
+from sepset.inference.numbering import check_network, numbering_of
+from sepset.inference.table_pass import Answerer, Answers, TablePass, TableQuestion
 from sepset.model.evidence import Evidence, Likelihood
 from sepset.model.network import Network
 from sepset.progress import ProgressOption
 from sepset.resources import Resources
-from sepset.tables.cells import Unknown
+from sepset.tables.cells import CellReader, Unknown
 from sepset.tables.coding import Chunk
 from sepset.tables.filling import Filler
 from sepset.tables.frames import Frame, check_new_names
 from sepset.tables.grouping import distinct_rows
+from sepset.tables.scheduling import Scheduler
 from sepset.tables.source import TableLike
 
 
@@ -40,6 +43,7 @@ def impute(
     threads: int | None = None,
     max_memory: int | None = None,
     max_work: float | None = None,
+    scheduler: Scheduler = None,
     progress: ProgressOption = False,
 ) -> Any:
     """The table with each row's gaps filled by that row's `mpe`.
@@ -55,14 +59,27 @@ def impute(
     >>> impute(ss.example("flu"), cases).rows()
     [('yes', 'yes', 'yes'), ('no', 'no', 'no')]
     """
-    for_sums, for_maxima = numbering_of(net), numbering_of(net, MAX_DENSE, bounded=True)
-    soft, resources = (
-        Evidence.checked(net, None, likelihood),
+    check_network(net)
+    added = [probability if isinstance(probability, str) else "probability"] if probability else []
+    question = TableQuestion(
+        net,
+        partial(_frames, Evidence.checked(net, None, likelihood), added),
+        16 * len(net),
+        "Imputing",
+        "Their gaps were left.",
+        CellReader(unknown, missing),
+        method,
         Resources(threads, max_memory, max_work),
     )
-    run = TablePass(net, cases, unknown, missing, method, resources, progress)
-    added = [probability if isinstance(probability, str) else "probability"] if probability else []
+    to = Destination(output, escape_formulas, scheduler, progress)
+    run = start(question, cases, to, in_place=True)
     check_new_names(run.table.source.names, added)
+    return delivered(run, cases, to)
+
+
+def _frames(soft: Evidence, added: list[str], run: TablePass) -> Iterator[Frame]:
+    net, resources = run.question.net, run.resources
+    for_sums, for_maxima = numbering_of(net), numbering_of(net, MAX_DENSE, bounded=True)
     factors = for_maxima.factors_under(soft)
     maxima = Answerer(run, for_maxima, factors, wanting_best_states(factors))
     factors = for_sums.factors_under(soft)
@@ -73,8 +90,10 @@ def impute(
         best = maxima.answer(chunk.codes, run.report)
         if for_maxima.wide:
             rows = distinct_rows(chunk.codes)[0] if chunk.codes.size else chunk.codes
-            correct_bounds(net, run.table.variables, rows, best, likelihood, resources, run.n_rows)
-        run.count_impossible(best.spread(best.log_evidence))
+            correct_bounds(
+                net, run.table.variables, rows, best, soft.soft, resources, run.account.n_rows
+            )
+        run.count(best.spread(best.log_evidence), maxima)
         best.slots[:, best.log_evidence == -inf] = NONE
         states = best.spread(
             np.stack([best.slots[v] for v in columns], dtype=np.int32, casting="unsafe")
@@ -94,11 +113,11 @@ def impute(
         frame = filler.fill(part.chunk, part.states, resources.n_threads)
         return frame.beside(added, part.chances) if added else frame
 
-    parts = map(explain, run.chunks("Imputing", 16 * len(net), "Their gaps were left."))
+    parts = map(explain, run.chunks())
     if (whole := run.table.source.whole) is not None:
         # A column's type can depend on what is written, so a frame is filled in one piece.
         parts = map(_joined, [whole], [list(parts)])
-    return run.deliver(map(fill, parts), output, escape_formulas, maxima)
+    return map(fill, parts)
 
 
 class _Explained(NamedTuple):

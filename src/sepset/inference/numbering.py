@@ -91,12 +91,16 @@ class Numbering:
         return Question(factors, base.observed, joints=[len(factors.scopes) - 1], needs_total=False)
 
 
-def numbering_of(net: Network, max_dense: int = 0, bounded: bool = False) -> Numbering:
+def check_network(net: object) -> None:
     if not isinstance(net, Network):
         raise InvalidArgument(
             f"Expected a Network, not {type(net).__name__}. Get one from read(), example(), "
             "learn() or from_joint()."
         )
+
+
+def numbering_of(net: Network, max_dense: int = 0, bounded: bool = False) -> Numbering:
+    check_network(net)
     plain = net._once(Numbering)
     return (
         net._once(Numbering, max_dense, bounded) if plain.wide and (max_dense or bounded) else plain

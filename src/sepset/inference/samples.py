@@ -1,6 +1,7 @@
 """Exact samples from a network, or from its posterior."""
 
 from collections.abc import Iterator
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -9,18 +10,20 @@ import polars as pl
 
 from sepset.compiling import Codes
 from sepset.engine.sampling.dice import key_from
-from sepset.engine.sampling.forward import draw
+from sepset.engine.sampling.forward import Recipe, draw
 from sepset.engine.sampling.posterior import posterior_recipe
 from sepset.errors import InvalidArgument
 from sepset.files import PathLike
 from sepset.inference.conflicts import impossible
+from sepset.inference.delivery import Written
 from sepset.inference.numbering import numbering_of
-from sepset.inference.table_pass import Written, check_result_fits
+from sepset.inference.table_pass import check_result_fits
 from sepset.model.evidence import Evidence, Given, Likelihood
 from sepset.model.network import Network
 from sepset.progress import ProgressOption, reporting
 from sepset.resources import Resources
 from sepset.tables.coding import for_each_column
+from sepset.tables.scheduling import Scheduler, cluster_for
 from sepset.tables.writing import write_table
 
 _CELLS_PER_CHUNK = 2**22
@@ -38,6 +41,7 @@ def sample(
     threads: int | None = None,
     max_memory: int | None = None,
     max_work: float | None = None,
+    scheduler: Scheduler = None,
     progress: ProgressOption = False,
 ) -> Any:
     """`n` independent, exact samples under the evidence, as a Polars frame of Enum columns.
@@ -58,20 +62,39 @@ def sample(
         raise impossible(net, evidence, resources)
     step = int(1 + min(_CELLS_PER_CHUNK, resources.memory / 64) // (len(recipe.sizes) + 1))
 
-    def frames() -> Iterator[pl.DataFrame]:
-        with reporting(progress, "Sampling") as report:
-            for first in range(0, max(n, 1), step):
-                codes = draw(recipe, key, first, min(step, n - first), resources.n_threads)
-                for name, state in evidence.hard.items():
-                    codes[numbering.number[name]] = state
-                yield _labelled(net, codes, resources.n_threads)
-                report(first + codes.shape[1], n)
+    chunk, firsts = partial(_chunk, net, recipe, evidence, key, n, step), range(0, max(n, 1), step)
+    if output is None:
+        check_result_fits(n * len(net))
 
-    if output is not None:
-        write_table(frames(), output, escape_formulas)
-        return Written(rows=int(n), impossible_rows=0, ignored_columns=(), method="exact")
-    check_result_fits(n * len(net))
-    return pl.concat(frames())
+    def frames(chunks: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+        with reporting(progress, "Sampling") as report:
+            for first, frame in zip(firsts, chunks, strict=True):
+                yield frame
+                report(first + len(frame), n)
+
+    with cluster_for(None, scheduler) as cluster:
+        work = partial(chunk, (resources.for_tasks() if cluster else resources).n_threads)
+        rows = frames(cluster.streamed(work, firsts) if cluster else map(work, firsts))
+        if output is None:
+            return pl.concat(rows)
+        write_table(rows, output, escape_formulas)
+    return Written(rows=int(n), impossible_rows=0, ignored_columns=(), method="exact")
+
+
+def _chunk(
+    net: Network,
+    recipe: Recipe,
+    evidence: Evidence,
+    key: int,
+    n: int,
+    step: int,
+    n_threads: int,
+    first: int,
+) -> pl.DataFrame:
+    codes = draw(recipe, key, first, min(step, n - first), n_threads)
+    for name, state in evidence.hard.items():
+        codes[numbering_of(net).number[name]] = state
+    return _labelled(net, codes, n_threads)
 
 
 def _labelled(net: Network, codes: Codes, n_threads: int) -> pl.DataFrame:

@@ -1,6 +1,7 @@
 """Anomaly detection: how improbable each observed cell is, given the rest of its row."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from math import log
 from typing import Any
 
@@ -9,14 +10,16 @@ import numpy as np
 from sepset.compiling import NONE
 from sepset.engine.factors import wanting
 from sepset.files import PathLike
-from sepset.inference.numbering import numbering_of
-from sepset.inference.table_pass import Answerer, TablePass, check_not_overwritten
+from sepset.inference.delivery import Destination, delivered, start
+from sepset.inference.numbering import check_network, numbering_of
+from sepset.inference.table_pass import Answerer, TablePass, TableQuestion
 from sepset.model.evidence import Evidence, Likelihood
 from sepset.model.network import Network
 from sepset.progress import ProgressOption
 from sepset.resources import Resources
-from sepset.tables.cells import Unknown
+from sepset.tables.cells import CellReader, Unknown
 from sepset.tables.frames import Frame
+from sepset.tables.scheduling import Scheduler
 from sepset.tables.source import TableLike
 
 
@@ -33,6 +36,7 @@ def surprise(
     threads: int | None = None,
     max_memory: int | None = None,
     max_work: float | None = None,
+    scheduler: Scheduler = None,
     progress: ProgressOption = False,
 ) -> Any:
     """−log2 P(cell | the row's other cells) for each observed cell, and NaN for each gap.
@@ -46,31 +50,39 @@ def surprise(
     >>> [round(bits, 1) for bits in surprise(ss.example("flu"), cases).row(0)]
     [0.8, 3.3, 0.2]
     """
-    check_not_overwritten(cases, output)
-    numbering, resources = numbering_of(net), Resources(threads, max_memory, max_work)
-    factors = numbering.factors_under(Evidence.checked(net, None, likelihood))
-    run = TablePass(net, cases, unknown, missing, method, resources, progress)
-    table = run.table
+    check_network(net)
+    question = TableQuestion(
+        net,
+        partial(_frames, Evidence.checked(net, None, likelihood)),
+        48 * len(net),
+        "Scoring",
+        "The cells that make them so have infinite surprise.",
+        CellReader(unknown, missing),
+        method,
+        Resources(threads, max_memory, max_work),
+    )
+    to = Destination(output, escape_formulas, scheduler, progress)
+    return delivered(start(question, cases, to, in_place=False), cases, to)
+
+
+def _frames(soft: Evidence, run: TablePass) -> Iterator[Frame]:
+    numbering, table = numbering_of(run.question.net), run.table
+    factors = numbering.factors_under(soft)
     engine = Answerer(run, numbering, factors, wanting(factors), 1 + len(table.variables) // 2)
-
-    def frames() -> Iterator[Frame]:
-        fate = "The cells that make them so have infinite surprise."
-        for chunk in run.chunks("Scoring", 48 * len(table.variables), fate):
-            found = engine.answer(chunk.codes)
-            run.count_impossible(whole := found.spread(found.log_evidence))
-            bits = np.full(chunk.codes.shape, np.nan)
-            # Each observed cell becomes a row of its own, with that cell hidden.
-            all_rows, all_columns = np.nonzero(chunk.codes.T != NONE)
-            step = run.chunk_rows
-            for first in range(0, len(all_rows), step):
-                rows, columns = all_rows[first : first + step], all_columns[first : first + step]
-                codes = chunk.codes.take(rows, axis=1)
-                codes[columns, np.arange(len(rows))] = NONE
-                found = engine.answer(codes)
-                with np.errstate(invalid="ignore"):
-                    gain = found.spread(found.log_evidence) - whole[rows]
-                bits[columns, rows] = np.maximum(gain, 0) / log(2)
-                run.report((first + len(rows)) / len(all_rows))
-            yield chunk.frame.select(table.others).beside(table.variables, bits)
-
-    return run.deliver(frames(), output, escape_formulas, engine)
+    for chunk in run.chunks():
+        found = engine.answer(chunk.codes)
+        run.count(whole := found.spread(found.log_evidence), engine)
+        bits = np.full(chunk.codes.shape, np.nan)
+        # Each observed cell becomes a row of its own, with that cell hidden.
+        all_rows, all_columns = np.nonzero(chunk.codes.T != NONE)
+        step = run.chunk_rows
+        for first in range(0, len(all_rows), step):
+            rows, columns = all_rows[first : first + step], all_columns[first : first + step]
+            codes = chunk.codes.take(rows, axis=1)
+            codes[columns, np.arange(len(rows))] = NONE
+            found = engine.answer(codes)
+            with np.errstate(invalid="ignore"):
+                gain = found.spread(found.log_evidence) - whole[rows]
+            bits[columns, rows] = np.maximum(gain, 0) / log(2)
+            run.report((first + len(rows)) / len(all_rows))
+        yield chunk.frame.select(table.others).beside(table.variables, bits)

@@ -1,6 +1,6 @@
 """What every question about a whole table shares: chunks in, each distinct row answered once."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from math import inf
 from typing import Any, NamedTuple
@@ -12,104 +12,108 @@ from sepset.engine.batch import PER_ROW, SHARED_TREE, Batch
 from sepset.engine.factors import Factors, Wanted
 from sepset.engine.sheets import Cases, Scores
 from sepset.errors import InvalidArgument, TooLarge, counted, in_bytes, listing, warn
-from sepset.files import PathLike, is_same_file
 from sepset.inference.numbering import Numbering
 from sepset.model.network import Network
 from sepset.progress import ProgressOption, Report, reporting
 from sepset.resources import Resources, available_memory
-from sepset.tables.cells import CellReader, Unknown
+from sepset.tables.cells import CellReader
 from sepset.tables.coding import Chunk, CodedTable
 from sepset.tables.frames import Frame
 from sepset.tables.grouping import distinct_rows
-from sepset.tables.source import TableLike, open_table
-from sepset.tables.writing import write_table
+from sepset.tables.pieces import Source
 
 _REGIMES = {"exact": None, SHARED_TREE: SHARED_TREE, PER_ROW: PER_ROW}
 _CHUNK_SHARE = 1 / 4  # of max_memory; the engine gets the rest
 
 
 @dataclass(frozen=True)
-class Written:
-    """What a call with `output=` did: the rows written, how many were impossible, and the method.
+class TableQuestion:
+    """All that any process needs to answer some of the rows.
 
-    >>> import sepset as ss
-    >>> ss.sample(ss.example("flu"), 100, output="flu.csv").rows
-    100
+    `frames` gives the result chunk by chunk, at the cost of `bytes_per_row` beyond the input's.
+    `fate` says what becomes of an impossible row.
     """
 
-    rows: int
-    impossible_rows: int
-    ignored_columns: tuple[str, ...]
+    net: Network
+    frames: Callable[["TablePass"], Iterator[Frame]]
+    bytes_per_row: int
+    description: str
+    fate: str
+    reader: CellReader
     method: str
+    resources: Resources
+
+    def __post_init__(self) -> None:
+        if self.method not in _REGIMES:
+            raise InvalidArgument(
+                f"For a table, method must be one of {listing(_REGIMES)}, not {self.method!r}. "
+                "The approximate methods belong to query and marginals."
+            )
+
+
+@dataclass(frozen=True)
+class Account:
+    """Of the rows so far. Accounts of successive rows add up."""
+
+    n_rows: int = 0
+    n_impossible: int = 0
+    first_impossible: int = 0
+    method: str = PER_ROW
+
+    def __add__(self, later: "Account") -> "Account":
+        first = self.first_impossible if self.n_impossible else self.n_rows + later.first_impossible
+        method = self.method if self.n_rows else later.method
+        return Account(
+            self.n_rows + later.n_rows, self.n_impossible + later.n_impossible, first, method
+        )
+
+    def complaint(self, fate: str) -> str:
+        return (
+            f"{counted(self.n_impossible, 'row')} of {self.n_rows:,} cannot occur in this "
+            f"network, starting with row {self.first_impossible + 1}. {fate}"
+        )
 
 
 class TablePass:
-    """One pass over a table, with its progress and its count of impossible rows."""
+    """One pass over a table, with its progress and its account."""
 
     def __init__(
         self,
-        net: Network,
-        cases: TableLike,
-        unknown: Unknown,
-        missing: Iterable[object] | str,
-        method: str,
-        resources: Resources,
+        question: TableQuestion,
+        source: Source,
         progress: ProgressOption,
+        quietly: bool = False,
     ) -> None:
-        if method not in _REGIMES:
-            raise InvalidArgument(
-                f"For a table, method must be one of {listing(_REGIMES)}, not {method!r}. "
-                "The approximate methods belong to query and marginals."
-            )
-        self.table = CodedTable(
-            open_table(cases, net.dag._labels), net, CellReader(unknown, missing)
-        )
-        self.regime, self.resources, self._progress = _REGIMES[method], resources, progress
-        self.n_rows, self.n_impossible, self._first_impossible = 0, 0, 0
-        self.chunk_rows = 0  # the most in a chunk
-        self._current_rows = 0
+        self.question, self.resources, self._progress = question, question.resources, progress
+        self.table = CodedTable(source, question.net, question.reader, quietly)
+        self.regime = _REGIMES[question.method]
+        self.account = Account(method=self.regime or PER_ROW)
+        room = self.resources.memory * _CHUNK_SHARE
+        self.chunk_rows = self.table.chunk_rows(room, question.bytes_per_row)  # the most in a chunk
+        self._rows_before = self._current_rows = 0
         self._report: Report = lambda done, total: None
 
-    def chunks(self, description: str, bytes_per_row: int, fate: str) -> Iterator[Chunk]:
-        """At the end, one warning counts the impossible rows and says their `fate`."""
-        self.chunk_rows = self.table.chunk_rows(self.resources.memory * _CHUNK_SHARE, bytes_per_row)
-        with reporting(self._progress, description) as self._report:
+    def chunks(self) -> Iterator[Chunk]:
+        """Each is to be followed by a call of `count`."""
+        with reporting(self._progress, self.question.description) as self._report:
             for chunk in self.table.chunks(self.chunk_rows, self.resources.n_threads):
-                self._current_rows = len(chunk.frame)
+                self._rows_before, self._current_rows = self.account.n_rows, len(chunk.frame)
                 yield chunk
-                self.n_rows += len(chunk.frame)
-            self._report(self.n_rows, self.n_rows)
-        if self.n_impossible:
-            warn(
-                f"{counted(self.n_impossible, 'row')} of {self.n_rows:,} cannot occur in this "
-                f"network, starting with row {self._first_impossible + 1}. {fate}"
-            )
+            self._report(self.account.n_rows, self.account.n_rows)
 
     def report(self, share_of_chunk: float) -> None:
-        self._report(
-            self.n_rows + int(share_of_chunk * self._current_rows), self.table.source.max_rows
-        )
+        done = self._rows_before + int(share_of_chunk * self._current_rows)
+        self._report(done, self.table.source.max_rows)
 
-    def count_impossible(self, log_evidence: Floats) -> None:
-        """Note which rows of the current chunk are."""
+    def count(self, log_evidence: Floats, engine: "Answerer") -> None:
+        """Enter the current chunk in the account."""
         rows = np.flatnonzero(log_evidence == -inf)
-        if len(rows) and not self.n_impossible:
-            self._first_impossible = self.n_rows + int(rows[0])
-        self.n_impossible += len(rows)
+        first = int(rows[0]) if len(rows) else 0
+        self.account += Account(len(log_evidence), len(rows), first, engine.method)
 
-    def deliver(
-        self,
-        frames: Iterator[Frame],
-        output: PathLike | None,
-        escape_formulas: bool,
-        engine: "Answerer",
-    ) -> Any:
-        """The chunks of a result as one frame, or written to `output`."""
-        if output is None:
-            first, *rest = frames
-            return first.above(rest).native
-        write_table((frame.for_writing() for frame in frames), output, escape_formulas)
-        return Written(self.n_rows, self.n_impossible, self.table.other_names, engine.method)
+    def warn_of_impossible_rows(self) -> None:
+        if self.account.n_impossible:
+            warn(self.account.complaint(self.question.fate))
 
 
 class Answers(NamedTuple):
@@ -165,12 +169,6 @@ class Answerer:
                 self._batch = Batch(self._factors, self._wanted, cases, to_come, run.regime, room)
             self._batch.score(cases, scores, lambda done: report(done / n))
         return Answers(scores.log_evidence, slots[:, first : first + n], place)
-
-
-def check_not_overwritten(cases: TableLike, output: PathLike | None) -> None:
-    """For results that leave the input's cells out."""
-    if is_same_file(cases, output):
-        raise InvalidArgument(f"The output would replace the input, {cases}. Name another file.")
 
 
 def check_result_fits(size: int) -> None:

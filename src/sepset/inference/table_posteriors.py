@@ -1,109 +1,35 @@
 """The main job: exact posteriors for every row of a table with gaps."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import accumulate
+from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any, overload
 
 import numpy as np
 
-from sepset.compiling import Floats, Ints
+from sepset.compiling import Ints
 from sepset.engine.factors import wanting
-from sepset.errors import counted
 from sepset.files import PathLike
 from sepset.graph.dag import Names
-from sepset.inference.distribution import ByVariable
-from sepset.inference.numbering import numbering_of, target_names
+from sepset.inference.delivery import Destination, Written, delivered, is_lazy, start
+from sepset.inference.numbering import check_network, numbering_of, target_names
+from sepset.inference.posterior_tables import LazyPosteriors, Posteriors, as_frame, column_names
 from sepset.inference.table_pass import (
     Answerer,
     Answers,
     TablePass,
-    Written,
-    check_not_overwritten,
+    TableQuestion,
     check_result_fits,
 )
 from sepset.model.evidence import Evidence, Likelihood
 from sepset.model.network import Network
-from sepset.model.node import Node
 from sepset.progress import ProgressOption
 from sepset.resources import Resources
-from sepset.tables.cells import Unknown
-from sepset.tables.frames import Frame, check_new_names
+from sepset.tables.cells import CellReader, Unknown
+from sepset.tables.frames import Frame, wrap
+from sepset.tables.scheduling import Scheduler
 from sepset.tables.source import TableLike
 
-_FATE = "Their probabilities are NaN, and their log_evidence is -inf."
-
-
-class Posteriors(Mapping[str, Floats]):
-    """A mapping from each target to a read-only rows × states array.
-
-    `log_evidence` has one number for each row. `method` names the regime that was used, and
-    `ignored_columns` the columns that are no variable.
-
-    >>> import polars as pl, sepset as ss
-    >>> cases = pl.DataFrame({"Nose": ["yes", None], "Headache": ["yes", "no"]})
-    >>> ss.posteriors(ss.example("flu"), cases, "Flu").to_frame().columns
-    ['Flu=yes', 'Flu=no']
-    """
-
-    def __init__(
-        self, targets: list[Node], answers: Answers, others: Frame, method: str, with_evidence: bool
-    ) -> None:
-        # Equal rows share their answer, and are spread out only when asked for.
-        self._targets, self._answers, self._others = targets, answers, others
-        self._with_evidence = with_evidence
-        ends = accumulate(len(node.states) for node in targets)
-        self._slots = ByVariable(
-            (node.name, range(end - len(node.states), end))
-            for node, end in zip(targets, ends, strict=True)
-        )
-        self._arrays: dict[range, Floats] = {}
-        self.log_evidence: Floats = _read_only(answers.spread(answers.log_evidence))
-        self.method = method
-        self.ignored_columns = tuple(others.names)
-
-    def __getitem__(self, name: str) -> Floats:
-        if (slots := self._slots[name]) not in self._arrays:
-            block = self._answers.slots[slots.start : slots.stop]
-            self._arrays[slots] = _read_only(self._answers.spread(block).T)
-        return self._arrays[slots]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._slots)
-
-    def __len__(self) -> int:
-        return len(self._slots)
-
-    def __eq__(self, other: object) -> bool:
-        return self is other
-
-    def __repr__(self) -> str:
-        rows = counted(len(self.log_evidence), "row")
-        return f"<Posteriors of {counted(len(self), 'variable')} for {rows}>"
-
-    def to_frame(self) -> Any:
-        """The input's other columns, then one column `name=state` for each state of each target.
-
-        The frame is of the input's library (Polars for a file), and keeps a pandas index.
-        """
-        return self._frame().native
-
-    def _frame(self) -> Frame:
-        names = [f"{node.name}={state}" for node in self._targets for state in node.states]
-        n_slots, (_, slots, place) = len(names), self._answers
-        names += ["log_evidence"] * self._with_evidence
-        check_new_names(self._others.names, names)
-        numbers = np.empty((len(names), len(self.log_evidence)))
-        if place is None:
-            numbers[:n_slots] = slots
-        else:
-            slots.take(place, axis=1, out=numbers[:n_slots], mode="clip")
-        numbers[n_slots:] = self.log_evidence
-        return self._others.beside(names, numbers)
-
-
-def _read_only(array: Floats) -> Floats:
-    array.flags.writeable = False
-    return array
+_CARRIED = "log_evidence, carried"
 
 
 @overload
@@ -122,6 +48,7 @@ def posteriors(
     threads: int | None = ...,
     max_memory: int | None = ...,
     max_work: float | None = ...,
+    scheduler: Scheduler = ...,
     progress: ProgressOption = ...,
 ) -> Posteriors: ...
 @overload
@@ -140,6 +67,7 @@ def posteriors(
     threads: int | None = ...,
     max_memory: int | None = ...,
     max_work: float | None = ...,
+    scheduler: Scheduler = ...,
     progress: ProgressOption = ...,
 ) -> Written: ...
 def posteriors(
@@ -157,17 +85,20 @@ def posteriors(
     threads: int | None = None,
     max_memory: int | None = None,
     max_work: float | None = None,
+    scheduler: Scheduler = None,
     progress: ProgressOption = False,
 ) -> Posteriors | Written:
     """The exact posterior of every target (by default every variable) in every row.
 
-    `cases` is a pandas, Polars or Arrow table, or a CSV, Parquet or xlsx file. Nulls, empty
-    cells, `?` and the labels in `missing` are gaps. A label that is no state is an error, or a gap
-    under `unknown="missing"`. `likelihood` is soft evidence for all rows. An impossible row gets
-    NaN and a `log_evidence` of `-inf`, and one warning counts such rows.
+    `cases` is a pandas, Polars or Arrow table, a Dask frame, a CSV, Parquet or xlsx file, or a
+    folder or glob of Parquet files. Nulls, empty cells, `?` and the labels in `missing` are gaps. A
+    label that is no state is an error, or a gap under `unknown="missing"`. `likelihood` is soft
+    evidence for all rows. An impossible row gets NaN and a `log_evidence` of `-inf`, and one
+    warning counts such rows.
 
     With `output`, the result's frame streams to that file instead. `log_evidence` gives the frame a
     column of that name. `method` may force an exact regime, "shared-tree" or "per-row".
+    `scheduler` is the address of a Dask cluster to do the work.
 
     >>> import polars as pl, sepset as ss
     >>> cases = pl.DataFrame({"JohnCalls": ["yes", "yes"], "MaryCalls": ["yes", None]})
@@ -175,28 +106,61 @@ def posteriors(
     array([[0.284, 0.716],
            [0.016, 0.984]])
     """
-    check_not_overwritten(cases, output)
-    numbering, names = numbering_of(net), target_names(net, targets)
-    factors = numbering.factors_under(Evidence.checked(net, None, likelihood))
-    wanted, nodes = wanting(factors, numbering.numbers(names)), [net[name] for name in names]
-    resources = Resources(threads, max_memory, max_work)
-    run = TablePass(net, cases, unknown, missing, method, resources, progress)
-    engine = Answerer(run, numbering, factors, wanted)
-    if output is None:
-        return Posteriors(nodes, *_whole(run, engine, wanted.n_slots), engine.method, log_evidence)
+    check_network(net)
+    nodes = [net[name] for name in target_names(net, targets)]
+    soft, to = (
+        Evidence.checked(net, None, likelihood),
+        Destination(output, escape_formulas, scheduler, progress),
+    )
+    is_here = output is None and scheduler is None and not is_lazy(cases, to)
+    # Elsewhere the log-evidence must travel as a column, whether or not one is wanted.
+    evidence = ["log_evidence"] if log_evidence else [_CARRIED] * (output is None)
+    question = TableQuestion(
+        net,
+        partial(_frames, [node.name for node in nodes], soft, evidence),
+        0 if is_here else 64 * len(column_names(nodes)),
+        "Scoring",
+        "Their probabilities are NaN, and their log_evidence is -inf.",
+        CellReader(unknown, missing),
+        method,
+        Resources(threads, max_memory, max_work),
+    )
+    run = start(question, cases, to, in_place=False)
+    if is_here:
+        answers, others = _whole(
+            run, _engine([node.name for node in nodes], soft, run), len(column_names(nodes))
+        )
+        run.warn_of_impossible_rows()
+        return Posteriors(nodes, answers, others, run.account.method, log_evidence)
+    result = delivered(run, cases, to)
+    if isinstance(result, Written):
+        return result
+    if is_lazy(cases, to):
+        return LazyPosteriors(nodes, result, method, log_evidence)
+    return Posteriors(
+        nodes, *_taken_apart(wrap(result), len(run.table.others)), run.account.method, log_evidence
+    )
 
-    def frames() -> Iterator[Frame]:
-        for chunk in run.chunks("Scoring", 64 * wanted.n_slots, _FATE):
-            answers, others = (
-                engine.answer(chunk.codes, run.report),
-                chunk.frame.select(run.table.others),
-            )
-            part = Posteriors(nodes, answers, others, engine.method, log_evidence)
-            run.count_impossible(part.log_evidence)
-            yield part._frame()
 
-    written: Written = run.deliver(frames(), output, escape_formulas, engine)
-    return written
+def _engine(names: list[str], soft: Evidence, run: TablePass) -> Answerer:
+    numbering = numbering_of(run.question.net)
+    factors = numbering.factors_under(soft)
+    return Answerer(run, numbering, factors, wanting(factors, numbering.numbers(names)))
+
+
+def _frames(
+    names: list[str], soft: Evidence, evidence: list[str], run: TablePass
+) -> Iterator[Frame]:
+    engine, nodes = _engine(names, soft, run), [run.question.net[name] for name in names]
+    for chunk in run.chunks():
+        answers = engine.answer(chunk.codes, run.report)
+        run.count(answers.spread(answers.log_evidence), engine)
+        yield as_frame(nodes, answers, chunk.frame.select(run.table.others), evidence)
+
+
+def _taken_apart(frame: Frame, n_others: int) -> tuple[Answers, Frame]:
+    numbers = np.stack([np.asarray(frame.native[name]) for name in frame.names[n_others:]])
+    return Answers(numbers[-1], numbers[:-1], None), frame.select(range(n_others))
 
 
 def _whole(run: TablePass, engine: Answerer, n_slots: int) -> tuple[Answers, Frame]:
@@ -206,16 +170,16 @@ def _whole(run: TablePass, engine: Answerer, n_slots: int) -> tuple[Answers, Fra
     slots, used = np.empty((n_slots, source.max_rows)), 0
     logs, kept = [], []
     places: list[tuple[int, int, Any]] = []
-    for chunk in run.chunks("Scoring", 0, _FATE):
+    for chunk in run.chunks():
         part = engine.answer(chunk.codes, run.report, into=(slots, used))
-        run.count_impossible(part.spread(part.log_evidence))
+        run.count(part.spread(part.log_evidence), engine)
         logs.append(part.log_evidence)
         places.append((used, len(part.log_evidence), part.place))
         used += len(part.log_evidence)
         if source.whole is None:
             kept.append(chunk.frame.select(others))
     place: Ints | None = None
-    if used < run.n_rows:
+    if used < run.account.n_rows:
         place = np.concatenate(
             [at + (np.arange(n) if own is None else own) for at, n, own in places]
         )

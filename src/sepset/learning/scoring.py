@@ -6,7 +6,6 @@ from math import prod
 import numpy as np
 
 from sepset.checks import one_of
-from sepset.compiling import NONE
 from sepset.errors import DataError, InvalidArgument, TooLarge
 from sepset.graph.dag import Graph, Names, each_of
 from sepset.learning.counting.counter import Counter
@@ -18,6 +17,7 @@ from sepset.model.network import Network
 from sepset.resources import Resources
 from sepset.tables.cells import CellReader, Missing, Unknown
 from sepset.tables.reading import BinsOption, Reading, StatesOption, Weights
+from sepset.tables.scheduling import Scheduler, cluster_for
 from sepset.tables.source import TableLike
 from sepset.tables.variables import DEFAULT_BINS
 
@@ -37,6 +37,7 @@ def score(
     threads: int | None = None,
     max_memory: int | None = None,
     max_work: float | None = None,
+    scheduler: Scheduler = None,
 ) -> float:
     """A graph's score on a table, in natural logarithms; higher is better.
 
@@ -49,11 +50,12 @@ def score(
     -2.3863
     """
     resources, _ = Resources(threads, max_memory, max_work), score_name(score)
-    reading = Reading(CellReader(unknown, missing), weights, states, bins, resources.n_threads)
-    table, template = read_for(dag, data, reading)
-    dense = Network(node._with(table=node.table) for node in template.values())
-    em = EM(Estimator(dense, None, (), resources), table, "em", resources)
-    run = em.run(next(em.starts(table.hidden, template is dag, np.random.default_rng(0))))
+    with cluster_for(data, scheduler) as cluster:
+        reading = Reading(CellReader(unknown, missing), weights, states, bins, resources, cluster)
+        table, template = read_for(dag, data, reading)
+        dense = Network(node._with(table=node.table) for node in template.values())
+        em = EM(Estimator(dense, None, (), resources), table, "em")
+        run = em.run(next(em.starts(table.hidden, template is dag, np.random.default_rng(0))))
     fitting_record(em, run, None)  # for its warning
     return score_of(em, run, score)
 
@@ -113,14 +115,14 @@ def independence_test(
     names, pearson = [*map(str, each_of(given)), a, b], one_of("test", test, TESTS) == "chi2"
     if len(set(names)) < len(names):
         raise InvalidArgument(f"The test names {max(names, key=names.count)!r} twice.")
-    reading = Reading(CellReader(unknown, missing), weights, states, bins)
+    reading = Reading(CellReader(unknown, missing), weights, states, bins, Resources(1))
     table = reading.of(data, names, {}, quietly=True)
-    if not (rows := int(np.count_nonzero(table.codes.min(axis=0) != NONE))):
+    if not (rows := table.n_rows - table.summary.n_incomplete):
         raise DataError("Every row has a gap in one of the columns of the test.")
     *family, other = map(table.names.index, names)
     *sizes, size_a, size_b = table.sizes[[*family, other]].tolist()
     if (freedom := prod(sizes) * (size_a - 1) * (size_b - 1)) > 1e300:
         raise TooLarge("The test has too many combinations of `given`. Give fewer columns.")
-    statistic = Counter(table, Resources(1)).statistics([tuple(family)], pearson)[0, other]
+    statistic = Counter(table).statistics([tuple(family)], pearson)[0, other]
     p_value = float(chdtrc(float(freedom), statistic)) if freedom else 1.0
     return IndependenceTest(float(statistic), freedom, p_value, rows)

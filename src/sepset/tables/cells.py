@@ -9,6 +9,7 @@ from sepset.compiling import NONE, Codes, Floats
 from sepset.errors import DataError, InvalidArgument
 from sepset.labels import Labels, is_absent, loose_key, number_of
 from sepset.model.bins import Bins
+from sepset.tables.pieces import Origin
 from sepset.tables.text_cells import GAPS_UNLESS_STATES
 
 Unknown = Literal["error", "missing"]
@@ -64,8 +65,8 @@ def has_commas(states: Sequence[str], bins: Bins | None) -> bool:
     return bins is None and "," in "".join(states)
 
 
-def bad_cell(table: str, row: int, heading: str, complaint: str) -> DataError:
+def bad_cell(origin: Origin, row: int, heading: str, complaint: str) -> DataError:
     return DataError(
-        f"In {table}, row {row + 1}, column {heading!r}: {complaint} "
+        f"In {origin.row(row)}, column {heading!r}: {complaint} "
         "To read it as a gap, list it under `missing`, or set `unknown` to 'missing'."
     )

@@ -17,7 +17,7 @@ from sepset.resources import run_jobs
 from sepset.tables.cells import NO_STATE, CellReader, bad_cell, has_commas
 from sepset.tables.frames import Encoded, Frame
 from sepset.tables.heading import is_unnamed
-from sepset.tables.source import Source
+from sepset.tables.pieces import Origin, Source
 
 _MAX_CHUNK_CELLS, _MIN_CHUNK_ROWS = 2**22, 16
 _BYTES_PER_CELL = 64  # at the worst, while a chunk is parsed and coded
@@ -34,9 +34,11 @@ class Chunk(NamedTuple):
 class CodedTable:
     """A table matched to a network: `variables` have a column each, and `others` are the rest."""
 
-    def __init__(self, source: Source, net: Network, reader: CellReader) -> None:
+    def __init__(
+        self, source: Source, net: Network, reader: CellReader, quietly: bool = False
+    ) -> None:
         self.source, self._net, self._reader = source, net, reader
-        self.columns = match_columns(source, net.dag._labels)
+        self.columns = match_columns(source, net.dag._labels, range(len(source.names) * quietly))
         self.variables = list(self.columns)
         self.others = sorted(set(range(len(source.names))) - set(self.columns.values()))
         self.other_names = tuple(source.names[column] for column in self.others)
@@ -47,18 +49,17 @@ class CodedTable:
         fitting = room // (_BYTES_PER_CELL * (width + 1) + extra_bytes_per_row)
         return int(max(_MIN_CHUNK_ROWS, min(_MAX_CHUNK_CELLS // width, fitting)))
 
-    def chunks(self, n_rows: int, n_threads: int) -> Iterator[Chunk]:
-        first_row = 0
-        with_commas = [
-            c
-            for name, c in self.columns.items()
-            if has_commas(self._net[name].states, self._net[name].bins)
-        ]
-        for frame in self.source.chunks(n_rows, [*with_commas, *self.others]):
-            yield self._code(frame, first_row, n_threads)
-            first_row += len(frame)
+    @property
+    def verbatim(self) -> list[int]:
+        """The columns in which a comma is no decimal mark."""
+        nodes = {column: self._net[name] for name, column in self.columns.items()}
+        return [c for c, node in nodes.items() if has_commas(node.states, node.bins)] + self.others
 
-    def _code(self, frame: Frame, first_row: int, n_threads: int) -> Chunk:
+    def chunks(self, n_rows: int, n_threads: int) -> Iterator[Chunk]:
+        for frame, origin in self.source.pieces(n_rows, self.verbatim):
+            yield self._code(frame, origin, n_threads)
+
+    def _code(self, frame: Frame, origin: Origin, n_threads: int) -> Chunk:
         codes = np.empty((len(self.variables), len(frame)), np.int32)
         chunk = Chunk(frame, codes, set(), {})
         if not len(frame):
@@ -68,7 +69,7 @@ class CodedTable:
 
         def code_column(index: int) -> None:
             name = self.variables[index]
-            values, places = labels_in(self.source, encode, self.columns[name])
+            values, places = labels_in(origin, self.source.names, encode, self.columns[name])
             node = self._net[name]
             by_place = self._reader.codes(node._labels, node.bins, values)
             np.append(by_place, np.int32(NONE)).take(places, out=codes[index], mode="wrap")
@@ -87,18 +88,19 @@ class CodedTable:
             row, name, value = min(strangers)
             node, heading = self._net[name], self.source.names[self.columns[name]]
             complaint = node._labels.complaint(value, state_kind(name, node.bins))
-            raise bad_cell(self.source.label, first_row + row, heading, complaint)
+            raise bad_cell(origin, row, heading, complaint)
         return chunk
 
 
-def labels_in(source: Source, encode: Callable[[int], Encoded], column: int) -> Encoded:
+def labels_in(
+    origin: Origin, names: Sequence[str], encode: Callable[[int], Encoded], column: int
+) -> Encoded:
     """Arrow refuses cells such as lists as not implemented, and pandas as unhashable."""
     try:
         return encode(column)
     except (TypeError, NotImplementedError) as error:
         raise DataError(
-            f"In {source.label}, the cells of column {source.names[column]!r} are no labels "
-            f"({error})."
+            f"In {origin.label}, the cells of column {names[column]!r} are no labels ({error})."
         ) from None
 
 

@@ -1,7 +1,6 @@
-"""A whole table read column by column, before anything is known of its variables."""
+"""A table read column by column, before anything is known of its variables."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +9,9 @@ from sepset.compiling import NONE, Codes, Floats, Ints, from_python, in_place
 from sepset.errors import DataError
 from sepset.tables.cells import NO_STATE, bad_cell
 from sepset.tables.coding import for_each_column, labels_in
-from sepset.tables.frames import Encoded
-from sepset.tables.source import Source
+from sepset.tables.pieces import Origin, Piece, Source
 
-_CHUNK_CELLS = 2**23
+PIECE_CELLS = 2**22
 
 
 class Column(NamedTuple):
@@ -31,14 +29,21 @@ class Column(NamedTuple):
             row_numbers=rows if self.row_numbers is None else self.row_numbers[rows],
         )
 
-    def check(self, codes: Codes, table: str, complaint: Callable[[object], str]) -> None:
+    def packed(self) -> "Column":
+        """In the fewest bytes, until `unpacked`."""
+        return self._replace(places=self.places.astype(np.min_scalar_type(-1 - len(self.values))))
+
+    def unpacked(self) -> "Column":
+        return self._replace(places=self.places.astype(np.int32, copy=False))
+
+    def check(self, codes: Codes, origin: Origin, complaint: Callable[[object], str]) -> None:
         """Refuse the first row whose value has the code NO_STATE."""
         if NO_STATE not in codes:
             return
         if len(rows := np.flatnonzero(self.recoded(codes, self.places.copy()) == NO_STATE)):
             number = rows[0] if self.row_numbers is None else self.row_numbers[rows[0]]
             value = self.values[self.places[rows[0]]]
-            raise bad_cell(table, int(number), self.heading, complaint(value))
+            raise bad_cell(origin, int(number), self.heading, complaint(value))
 
     def tallies(self, weights: Floats | None) -> Floats:
         """The weight of the rows that hold each value."""
@@ -51,39 +56,44 @@ class Column(NamedTuple):
         return out
 
 
-def read_columns(
-    source: Source, chosen: Sequence[int], verbatim: Sequence[int], n_threads: int
-) -> list[Column]:
-    parts: list[list[Encoded]] = [[] for _ in chosen]
-    categories: list[Sequence[object] | None] = []
+def columns_in(piece: Piece, chosen: Sequence[int], n_threads: int) -> list[Column]:
+    (frame, origin), names = piece, piece.frame.names
+    if not len(frame):
+        return [Column(names[column], [], np.empty(0, np.int32), None) for column in chosen]
+    categories, encode, found = frame.categories(chosen), frame.encoder(chosen), {}
 
-    def read(encode: Callable[[int], Encoded], index: int) -> None:
-        parts[index].append(labels_in(source, encode, chosen[index]))
+    def read(index: int) -> None:
+        values, places = labels_in(origin, names, encode, chosen[index])
+        codes: Codes = np.require(places, np.int32, ["C", "W"])
+        found[index] = Column(names[chosen[index]], values, codes, categories[index])
 
-    for frame in source.chunks(max(16, _CHUNK_CELLS // len(source.names)), verbatim):
-        if len(frame):
-            categories = categories or frame.categories(chosen)
-            workers = 1 if all(categories) else n_threads  # then there is nothing to hash
-            for_each_column(
-                partial(read, frame.encoder(chosen)), (len(chosen), len(frame)), workers
-            )
-    if not categories:
-        raise DataError(f"There are no rows in {source.label}, so there is nothing to learn from.")
-    return [
-        Column(source.names[column], *_joined(parts.pop(0)), listed)
-        for column, listed in zip(chosen, categories, strict=True)
-    ]
+    workers = 1 if all(categories) else n_threads  # then there is nothing to hash
+    for_each_column(read, (len(chosen), len(frame)), workers)
+    return [found[index] for index in range(len(chosen))]
 
 
-def _joined(parts: list[Encoded]) -> tuple[Sequence[object], Codes]:
+def read_columns(source: Source, chosen: Sequence[int], n_threads: int) -> list[Column]:
+    """All the rows at once."""
+    pieces = source.pieces(max(16, PIECE_CELLS // len(source.names)))
+    parts = [columns_in(piece, chosen, n_threads) for piece in pieces if len(piece.frame)]
+    if not parts:
+        raise no_rows(source.label)
+    return [*map(_joined, zip(*parts, strict=True))]
+
+
+def no_rows(table: str) -> DataError:
+    return DataError(f"There are no rows in {table}, so there is nothing to learn from.")
+
+
+def _joined(parts: Sequence[Column]) -> Column:
     if len(parts) == 1:
-        return parts[0][0], np.require(parts[0][1], np.int32, ["C", "W"])
+        return parts[0]
     values: list[object] = []
     places = []
-    for more, own in parts:
-        places.append(np.where(own == NONE, NONE, own.astype(np.int32) + len(values)))
-        values += more
-    return values, np.concatenate(places, dtype=np.int32)
+    for part in parts:
+        places.append(np.where(part.places == NONE, NONE, part.places + len(values)))
+        values += part.values
+    return parts[0]._replace(values=values, places=np.concatenate(places, dtype=np.int32))
 
 
 @from_python

@@ -21,6 +21,7 @@ from sepset.labels import Labels
 from sepset.tables.formulas import unguarded_names
 from sepset.tables.frames import Frame, PolarsFrame
 from sepset.tables.heading import ROWS_SEARCHED, find_header
+from sepset.tables.pieces import Origin, Piece
 from sepset.tables.text_cells import decimal_comma_columns, tidied
 
 _ENCODING_SAMPLE_BYTES = 2**24
@@ -66,8 +67,8 @@ class DelimitedFile:
         even = [record for record, _ in first[place + 1 :] if len(record) == len(names)]
         self._decimal_commas = decimal_comma_columns(even, self._delimiter)
 
-    def chunks(self, n_rows: int, verbatim: Collection[int] = ()) -> Iterator[PolarsFrame]:
-        decimal_commas = self._decimal_commas - set(verbatim)
+    def pieces(self, n_rows: int, verbatim: Collection[int] = ()) -> Iterator[Piece]:
+        decimal_commas, origin = self._decimal_commas - set(verbatim), Origin(self.label)
         with self._text() as text:
             line = len(list(islice(text, self._header_lines)))
             lines = list(islice(text, n_rows))
@@ -77,8 +78,8 @@ class DelimitedFile:
                 if chunk is None:
                     chunk, n_lines = self._any_rows(lines, text, line)
                     block += "',"  # its last row may run on into unseen text
-                yield PolarsFrame(tidied(chunk, block, decimal_commas))
-                line += n_lines
+                yield Piece(PolarsFrame(tidied(chunk, block, decimal_commas)), origin)
+                line, origin = line + n_lines, origin.after(len(chunk))
                 if not (lines := list(islice(text, n_rows))):
                     return
 

@@ -1,33 +1,79 @@
-"""Reading a Parquet file in chunks."""
+"""Reading Parquet in pieces: one file, or those of a folder or a glob."""
 
-from collections.abc import Collection, Iterator
+import glob
+import re
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from urllib.parse import unquote
 
 import polars as pl
 
-from sepset.errors import DataError
-from sepset.files import DAMAGED_GZIP, PathLike, is_gzipped, open_bytes
+from sepset.errors import DataError, MissingFile, listing, warn
+from sepset.files import DAMAGED_GZIP, PathLike, format_suffix, is_gzipped, open_bytes
 from sepset.tables.frames import Frame, PolarsFrame
+from sepset.tables.pieces import Origin, Piece
+
+SUFFIXES = (".parquet", ".pq")
+
+_HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+_WILDCARD = re.compile(r"[*?]|\[.+\]")
 
 
-class ParquetFile:
+def is_several(path: PathLike) -> bool:
+    return Path(path).is_dir() or (bool(_WILDCARD.search(str(path))) and not Path(path).exists())
+
+
+class ParquetFiles:
     whole: Frame | None = None
 
     def __init__(self, path: PathLike) -> None:
         self.label = str(path)
+        listed = _files_in(path) if is_several(path) else {Path(path): {}}
+        self.files = [_File(each, constants) for each, constants in listed.items()]
+        first, *others = self.files
+        self.names, self.max_rows = first.names, sum(file.n_rows for file in self.files)
+        for file in others:
+            if unshared := sorted(set(file.names) ^ set(first.names)):
+                raise DataError(
+                    f"The files of a table need the same columns, but only one of {first.label} "
+                    f"and {file.label} has {listing(unshared)}."
+                )
+
+    def pieces(self, n_rows: int, verbatim: Collection[int] = ()) -> Iterator[Piece]:
+        return (read() for read in self.readers(n_rows))
+
+    def readers(self, n_rows: int) -> list[Callable[[], Piece]]:
+        """Each reads one piece, in whatever process it is called."""
+        spans = [(file, begin) for file in self.files for begin in range(0, file.n_rows, n_rows)]
+        return [
+            partial(file.piece, begin, n_rows, self.names)
+            for file, begin in spans or [(self.files[0], 0)]
+        ]
+
+
+class _File:
+    def __init__(self, path: Path, constants: dict[str, str | None]) -> None:
+        self.label, self.path = str(path), path.resolve()
         with open_bytes(path) as file, self._reading():
             # Parquet is read from its end, which a gzip stream cannot offer.
-            data = file.read() if is_gzipped(path) else Path(path).resolve()
-            self._scan = pl.scan_parquet(data, glob=False)
-            self.names = self._scan.collect_schema().names()
-            self.max_rows: int = self._scan.select(pl.len()).collect().item()
+            self._data = file.read() if is_gzipped(path) else self.path
+            own = self._scan().collect_schema().names()
+            self.n_rows: int = self._scan().select(pl.len()).collect().item()
+        self._constants = {name: value for name, value in constants.items() if name not in own}
+        self.names = [*own, *self._constants]
 
-    def chunks(self, n_rows: int, verbatim: Collection[int] = ()) -> Iterator[PolarsFrame]:
-        for begin in range(0, max(self.max_rows, 1), n_rows):
-            with self._reading():
-                chunk = self._scan.slice(begin, n_rows).collect()
-            yield PolarsFrame(chunk)
+    def piece(self, begin: int, n_rows: int, names: list[str]) -> Piece:
+        with self._reading():
+            rows = self._scan().slice(begin, n_rows).collect()
+        rows = rows.with_columns(pl.lit(v, pl.String).alias(k) for k, v in self._constants.items())
+        return Piece(
+            PolarsFrame(rows[:, [*map(self.names.index, names)]]), Origin(self.label, begin)
+        )
+
+    def _scan(self) -> pl.LazyFrame:
+        return pl.scan_parquet(self._data, glob=False, hive_partitioning=False)
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -36,3 +82,40 @@ class ParquetFile:
         except (pl.exceptions.PolarsError, *DAMAGED_GZIP) as error:
             cause = str(error).partition("\n")[0]
             raise DataError(f"{self.label}: this cannot be read as Parquet ({cause}).") from None
+
+
+def _files_in(path: PathLike) -> dict[Path, dict[str, str | None]]:
+    """The files, part.2 before part.10, each with what its folders named key=value say of it."""
+    if Path(path).is_dir():
+        root, found = Path(path), list(Path(path).rglob("*"))
+    else:
+        root = next(up for up in Path(path).parents if not _WILDCARD.search(str(up)))
+        found = [*map(Path, glob.glob(str(path), recursive=True))]  # noqa: PTH207
+    # Writers keep their own notes under such names.
+    files = [
+        file
+        for file in sorted(found, key=_counting_order)
+        if file.is_file() and not any(part[0] in "._" for part in file.relative_to(root).parts)
+    ]
+    others = [str(file) for file in files if format_suffix(file) not in SUFFIXES]
+    if len(others) == len(files):
+        hint = " Only Parquet files can make up one table." * bool(others)
+        raise MissingFile(f"{path}: there is no Parquet file there.{hint}")
+    if others:
+        warn(f"Passed over what is not named like a Parquet file: {listing(others, 3)}.")
+    return {
+        file: {
+            unquote(key): None if value == _HIVE_NULL else unquote(value)
+            for key, sign, value in (
+                part.partition("=") for part in file.relative_to(root).parent.parts
+            )
+            if sign
+        }
+        for file in files
+        if format_suffix(file) in SUFFIXES
+    }
+
+
+def _counting_order(path: Path) -> tuple[list[str | int], str]:
+    parts = re.split(r"([0-9]+)", path.as_posix())
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)], str(path)

@@ -1,40 +1,48 @@
-"""Reading a raw table for learning, under the options that say how."""
+"""Reading a raw table for learning, under the options that say how.
+
+The table is read once, into raw blocks. Their tallies settle each variable's states or bins, and
+then each block is coded.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import accumulate
+from math import inf
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sepset.checks import whole
-from sepset.compiling import NONE, Codes, Floats
-from sepset.errors import DataError, InvalidArgument, counted, listing, warn
+from sepset.compiling import Floats
+from sepset.errors import DataError, InvalidArgument, listing, warn
 from sepset.graph.dag import Names, each_of
-from sepset.labels import Labels, number_of
-from sepset.model.evidence import state_kind
+from sepset.labels import Labels
 from sepset.model.node import distinct_labels
+from sepset.resources import Resources
+from sepset.tables.blocks import Blocks
 from sepset.tables.cells import CellReader, has_commas
 from sepset.tables.coding import match_columns
-from sepset.tables.columns import Column, read_columns
-from sepset.tables.source import Source, TableLike, open_table
+from sepset.tables.columns import PIECE_CELLS, Column, no_rows
+from sepset.tables.parts import LocalParts, Parts
+from sepset.tables.pieces import Origin, Source
+from sepset.tables.raw_blocks import Extent, RawBlock, added_tallies, checked_weights, no_weight
+from sepset.tables.remarks import nothing_known, pass_on, report_left_out
+from sepset.tables.source import TableLike, open_table
 from sepset.tables.training import Training
-from sepset.tables.variables import DEFAULT_BINS, Binning, RawColumn, Variable
+from sepset.tables.variables import DEFAULT_BINS, Binning, Coder, RawColumn, Variable
+
+if TYPE_CHECKING:
+    from sepset.tables.cluster import Cluster
 
 Weights = str | ArrayLike | None
 BinsOption = int | Mapping[str, Binning] | None
 StatesOption = Mapping[str, int | Sequence[Any]] | None
 
-_REMARKS = {
-    "states": "Read as a state, though it may mean a gap: {}. If it does, list it under `missing`.",
-    "gaps": "Read as a gap among numbers: {}. Listing it under `missing` says so.",
-    "formatted": "Read as labels what may be numbers: {}. Save them as plain numbers to get bins.",
-    "many": "Made a state of each label: {}. Group them, or confirm them under `states`.",
-    "lone": "Read as a constant, with gaps: {}. If an empty cell means no, write that in it.",
-    "alike": "Kept apart labels that differ only in letter case or spelling: {}.",
-}
+_BYTES_A_CELL = 128  # while a piece is read, with room to spare for the rest
+_MOST_HELD = 2**25  # bytes of blocks; more go to disk
 
 
 @dataclass(frozen=True)
@@ -45,11 +53,10 @@ class Reading:
     weights: Weights = None
     states: StatesOption = None
     bins: BinsOption = DEFAULT_BINS
-    n_threads: int = 1
+    resources: Resources = field(default_factory=Resources)
+    cluster: "Cluster | None" = None
 
-    def every_column(
-        self, data: TableLike, ignore: Names, known: Mapping[str, Variable]
-    ) -> Training:
+    def every_column(self, data: TableLike, ignore: Names, known: Mapping[str, Variable]) -> Blocks:
         """Each column that can be a variable is one. Those `known` keep their states."""
         source = open_table(data, Labels([*map(str, each_of(ignore)), *self._named()]))
         weighing = self._weight_column(source)
@@ -66,11 +73,29 @@ class Reading:
 
     def of(
         self, data: TableLike, names: Sequence[str], known: Mapping[str, Variable], quietly: bool
-    ) -> Training:
+    ) -> Blocks:
         """These variables, of which those `known` keep their states, and may have no column."""
         source = open_table(data, Labels(names))
         expected = range(len(source.names)) if quietly else self._weight_column(source)
         return self._read(source, match_columns(source, Labels(names), expected), names, known)
+
+    def whole(
+        self,
+        table: str,
+        columns: Mapping[str, Column],
+        weights: Floats | None,
+        names: Sequence[str],
+        known: Mapping[str, Variable],
+        may_leave_out: bool,
+    ) -> Training:
+        """From columns already read, to rows in memory."""
+        block = RawBlock(columns, Origin(table), len(next(iter(columns.values())).places))
+        raw = LocalParts([block if weights is None else block.weighed(weights)])
+        headings = {name: column.heading for name, column in columns.items()}
+        extents = list(raw.each(RawBlock.extent))
+        coders, left_out = self._coders(table, raw, extents, headings, names, known, may_leave_out)
+        [data] = raw.each(partial(RawBlock.coded, rows_before=0, coders=coders, packs=False))
+        return replace(data, shown_order=[n for n in names if n not in left_out], left_out=left_out)
 
     def _read(
         self,
@@ -79,82 +104,97 @@ class Reading:
         names: Sequence[str],
         known: Mapping[str, Variable],
         may_leave_out: bool = False,
-    ) -> Training:
+    ) -> Blocks:
         declared = {**known, **declared_variables(self.states, names, known)}
         verbatim = [c for n, c in places.items() if n in declared and has_commas(*declared[n][1:])]
-        chosen = [*places.values(), *self._weight_column(source)]
-        read, given = read_columns(source, chosen, verbatim, self.n_threads), self.weights
-        if isinstance(given, str):
-            given = np.array([*map(number_of, read[-1].values), np.nan])[read[-1].places]
-        weights = (
-            None if given is None else checked_weights(given, len(read[0].places), source.label)
+        raw, extents = self._weighed(self._raw_blocks(source, places, verbatim), source.label)
+        before = [0, *accumulate(each.n_rows for each in extents[:-1])]
+        kept = [place for place, each in enumerate(extents) if each.n_weighty]
+        raw, headings = raw.only(kept), {name: source.names[c] for name, c in places.items()}
+        coders, left_out = self._coders(
+            source.label, raw, extents, headings, names, known, may_leave_out, source.names
         )
-        if weights is not None and weights.sum() < np.count_nonzero(weights) / 10:
+        code = partial(RawBlock.coded, coders=coders, packs=len(raw) > 1)
+        parts, shown = (
+            raw.map(code, [before[p] for p in kept]),
+            [n for n in names if n not in left_out],
+        )
+        variables = [coder.variable for coder in coders]
+        return Blocks(variables, parts, (), self._for_tasks, shown, left_out).with_parts(parts)
+
+    @property
+    def _for_tasks(self) -> Resources:
+        return self.resources.for_tasks() if self.cluster else self.resources
+
+    def _raw_blocks(
+        self, source: Source, places: Mapping[str, int], verbatim: Sequence[int]
+    ) -> Parts[RawBlock]:
+        memory = self.resources.max_memory or inf
+        n_rows = max(16, int(min(PIECE_CELLS, memory / _BYTES_A_CELL)) // len(source.names))
+        packs = self.cluster is not None or source.max_rows > n_rows
+        weighing, n_threads = self._weight_column(source), self._for_tasks.n_threads
+        read = partial(RawBlock.read, places, weighing, packs, n_threads)
+        if self.cluster:
+            return self.cluster.kept(read, self.cluster.pieces(source, n_rows, verbatim))
+        return LocalParts(map(read, source.pieces(n_rows, verbatim)), min(_MOST_HELD, memory / 8))
+
+    def _weighed(self, raw: Parts[RawBlock], table: str) -> tuple[Parts[RawBlock], list[Extent]]:
+        extents = list(raw.each(RawBlock.extent))
+        ends = [*accumulate(each.n_rows for each in extents)]
+        if not ends[-1]:
+            raise no_rows(table)
+        if not (self.weights is None or isinstance(self.weights, str)):
+            weights = np.split(checked_weights(self.weights, ends[-1], table), ends[:-1])
+            extents = list((raw := raw.map(RawBlock.weighed, weights)).each(RawBlock.extent))
+        if not (total := sum(each.total_weight for each in extents)):
+            raise no_weight(table)
+        if total < sum(each.n_weighty for each in extents) / 10:
             warn(
-                f"The weights add up to {weights.sum():.3g}, so the {len(weights):,} rows count as "
+                f"The weights add up to {total:.3g}, so the {ends[-1]:,} rows count as "
                 "only that many. If they are shares, multiply them by the number of rows."
             )
-        columns = dict(zip(places, read, strict=False))
-        return self.coded(source.label, columns, weights, names, known, may_leave_out, source.names)
+        return raw, extents
 
-    def coded(
+    def _coders(
         self,
         table: str,
-        columns: Mapping[str, Column],
-        weights: Floats | None,
+        raw: Parts[RawBlock],
+        extents: Sequence[Extent],
+        headings: Mapping[str, str],
         names: Sequence[str],
         known: Mapping[str, Variable],
         may_leave_out: bool,
-        headings: Sequence[str] = (),
-    ) -> Training:
-        """From columns already read. A row of no weight is not looked at."""
+        every_heading: Sequence[str] = (),
+    ) -> tuple[list[Coder], dict[str, str]]:
+        """States and bins for all the blocks, and the columns left out, each with its reason."""
         declared = {**known, **declared_variables(self.states, names, known)}
         binnings = _by_name(self.bins, names, "bins") if isinstance(self.bins, Mapping) else {}
         if twice := [name for name in binnings if name in declared]:
             raise InvalidArgument(f"{listing(twice)} already has states, so it cannot take bins.")
-        kept = None if weights is None or weights.all() else np.flatnonzero(weights)
-        if weights is not None and kept is not None:
-            weights, columns = weights[kept], {n: c.only(kept) for n, c in columns.items()}
-        n_rows = len(next(iter(columns.values())).places)
-        variables, left_out, remarks = list[Variable](), {}, list[tuple[str, str]]()
-        codes = np.empty((len(names), n_rows), np.int32)
-        for name in sorted(names):
-            column = columns.get(name) or Column(name, [], np.full(n_rows, NONE, np.int32), None)
-            if name in declared:
-                variable, by_value = declared[name], self._against(declared[name], column, table)
-            else:
-                raw = RawColumn(column, weights, self.reader, table)
-                if may_leave_out and name not in binnings and (why := raw.reason_to_leave_out()):
-                    left_out[name] = why
-                    continue
-                if raw.is_empty:
-                    raise _nothing_known(name, name in columns, table, headings)
-                binning = binnings.get(name, self._default_bins() if raw.has_many_numbers else None)
-                find = raw.as_labels if binning is None else partial(raw.as_bins, binning=binning)
-                variable, by_value = find(name)
-                remarks += raw.remarks
-            column.recoded(by_value, codes[len(variables)])
-            if len(variable.states) == 1:  # then a gap hides nothing
-                codes[len(variables)] = 0
-            variables.append(variable)
-        reasons = "; ".join(f"{name!r} ({why})" for name, why in [*left_out.items()][:8])
-        if left_out and not variables:
-            raise DataError(f"No column of {table} can be a variable: {reasons}.")
-        if left_out:
-            warn(
-                f"Left out {counted(len(left_out), 'column')}: {reasons}. To keep one, name it "
-                "under `states` or `bins`; to silence this, under `ignore`."
+        unknown = [name for name in sorted(names) if name not in declared]
+        if absent := [name for name in unknown if name not in headings]:
+            raise nothing_known(absent[0], False, table, every_heading)
+        survey = partial(RawBlock.tallies, names=unknown, reader=self.reader)
+        tallies = raw.total(survey, added_tallies) if unknown else []
+        are_rows = all(each.are_whole for each in extents)
+        n_rows = sum(each.total_weight if are_rows else each.n_weighty for each in extents)
+        coders = {name: Coder(declared[name], self.reader) for name in names if name in declared}
+        left_out, remarks = {}, list[tuple[str, str]]()
+        for name, tally in zip(unknown, tallies, strict=True):
+            column = RawColumn(headings[name], tally, self.reader, table, n_rows, are_rows)
+            if may_leave_out and name not in binnings and (why := column.reason_to_leave_out()):
+                left_out[name] = why
+                continue
+            if column.is_empty:
+                raise nothing_known(name, True, table, every_heading)
+            binning = binnings.get(name, self._default_bins() if column.has_many_numbers else None)
+            coders[name] = (
+                column.as_labels(name) if binning is None else column.as_bins(name, binning)
             )
+            remarks += column.remarks
+        report_left_out(left_out, bool(coders), table)
         pass_on(remarks)
-        shown = [name for name in names if name not in left_out]
-        return Training(variables, codes[: len(variables)], weights, shown, left_out, kept)
-
-    def _against(self, variable: Variable, column: Column, table: str) -> Codes:
-        states = Labels(variable.states)
-        codes = self.reader.codes(states, variable.bins, column.values)
-        kind = state_kind(variable.name, variable.bins)
-        column.check(codes, table, partial(states.complaint, kind=kind))
-        return codes
+        return [coders[name] for name in sorted(coders)], left_out
 
     def _named(self) -> Iterable[str]:
         options = (self.states, self.bins)
@@ -185,20 +225,6 @@ def kept_columns(source: Source, ignore: Names) -> dict[str, int]:
     return {name: place for name, place in headings.position.items() if place not in skipped}
 
 
-def checked_weights(given: ArrayLike, n_rows: int, table: str) -> Floats:
-    try:
-        weights = np.asarray(given).astype(np.float64)
-    except (TypeError, ValueError):
-        weights = np.empty(())
-    if weights.shape != (n_rows,):
-        raise InvalidArgument(f"The weights must be {n_rows:,} numbers, one for each row.")
-    if len(bad := np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))):
-        raise DataError(f"In {table}, the weight of row {bad[0] + 1} is no number from 0 up.")
-    if not weights.any():
-        raise DataError(f"In {table}, every row has a weight of zero.")
-    return weights
-
-
 def _by_name(option: Any, names: Sequence[str], role: str) -> dict[str, Any]:
     if not isinstance(option, Mapping):
         raise InvalidArgument(f"{role} must be a mapping from names, not {option!r}.")
@@ -219,19 +245,3 @@ def declared_variables(
         if not found[name].states:
             raise InvalidArgument(f"{name!r} needs at least one state.")
     return found
-
-
-def _nothing_known(name: str, has_column: bool, table: str, headings: Sequence[str]) -> DataError:
-    nearest = None if has_column else Labels(headings).nearest(name)
-    fault = f"every cell of {name!r} is a gap" if has_column else f"there is no column {name!r}"
-    return DataError(
-        f"In {table}, {fault}.{f' Is it {nearest!r}?' if nearest else ''} If it is a hidden "
-        "variable, give its states, or their number, under `states`."
-    )
-
-
-def pass_on(remarks: Sequence[tuple[str, str]]) -> None:
-    for kind, sentence in _REMARKS.items():
-        if found := [instance for each, instance in remarks if each == kind]:
-            more = [f"and in {counted(len(found) - 5, 'more column')}"] * (len(found) > 5)
-            warn(sentence.format("; ".join(found[:5] + more)))

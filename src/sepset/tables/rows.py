@@ -11,6 +11,7 @@ from sepset.model.evidence import by_node, state_kind
 from sepset.model.network import Network
 from sepset.tables.cells import NO_STATE, CellReader, bad_cell
 from sepset.tables.coding import CodedTable
+from sepset.tables.pieces import Origin
 from sepset.tables.source import open_table
 
 
@@ -31,6 +32,6 @@ def coded_rows(net: Network, rows: Any, reader: CellReader) -> Codes:
             [code] = reader.codes(node._labels, node.bins, [value])
             if code == NO_STATE:
                 complaint = node._labels.complaint(value, state_kind(node.name, node.bins))
-                raise bad_cell("the rows given", place, node.name, complaint)
+                raise bad_cell(Origin("the rows given"), place, node.name, complaint)
             codes[bisect_left(names, node.name), place] = code
     return codes

@@ -34,7 +34,7 @@ def score_rows(
         if too_long or plan.needed > len(space.memory):
             lacking[row] = inf if too_long else plan.needed
             continue
-        key = roll(task.wanted.key, row)
+        key = roll(task.wanted.key, row * task.wanted.draws)
         log_evidence = propagate(task, plan, space, tape, key, out) if plan.needed else -inf
         scores.log_evidence[row], lacking[row] = log_evidence, 0.0
         for slot in range(len(out)):

@@ -12,6 +12,7 @@ from sepset.compiling import inner
 from sepset.errors import InvalidArgument
 
 SIDES = 2**53
+_STRIDE = 0x9E3779B97F4A7C15
 
 
 def key_from(seed: int | None) -> int:
@@ -25,10 +26,15 @@ def generator_from(seed: int | None) -> np.random.Generator:
     return np.random.default_rng(key_from(seed) % 2**64)
 
 
+def skipped(key: int, positions: int) -> int:
+    """The key whose numbers are those of `key` from that position on."""
+    return (key + positions * _STRIDE + 2**63) % 2**64 - 2**63
+
+
 @inner
 def roll(key: int, position: int) -> int:
     """A whole number from 0 up to SIDES."""
-    bits = uint64(key) + uint64(position) * uint64(0x9E3779B97F4A7C15)
+    bits = uint64(key) + uint64(position) * uint64(_STRIDE)
     bits = (bits ^ (bits >> uint64(30))) * uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> uint64(27))) * uint64(0x94D049BB133111EB)
     return int(int64((bits ^ (bits >> uint64(31))) >> uint64(11)))

@@ -1,13 +1,13 @@
 """A table as bit sets: for each state of each variable, one bit a row."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sepset.compiling import NONE, Codes, Floats, Ints, from_python, in_place, inner
 from sepset.compiling.vectors import LANES
-from sepset.learning.parameters.counts import merged_weights
-from sepset.tables.grouping import distinct_rows
 from sepset.tables.training import Training
 
 _WORD = 64
@@ -35,25 +35,48 @@ class Bits(NamedTuple):
     weight: Floats
 
 
-def as_bits(data: Training) -> Bits:
-    codes, place = distinct_rows(data.codes)
-    weights = merged_weights(data.weights, place, data.codes.shape[1])
-    order = np.argsort(weights, kind="stable")
-    weights = weights[order]
-    sizes, has_gaps = data.sizes, (codes.min(axis=1) == NONE).astype(np.int64)
-    first_plane = np.cumsum([0, *sizes])
-    first_column = np.cumsum([1, *(sizes - 1 + has_gaps)])
-    n_words, width = -(-len(weights) // _WORD), -(-first_column[-1] // LANES) * LANES
-    planes, blocks = (np.zeros(n * n_words, np.int64) for n in (first_plane[-1], width))
+def as_bits(has_gaps: NDArray[np.bool_], block: Training) -> Bits:
+    """`has_gaps` is that of the whole table, so that all its blocks have the same columns."""
+    distinct = block.distinct()
+    codes, order = distinct.codes, np.argsort(distinct.row_weights, kind="stable")
+    weights, empty = distinct.row_weights[order], without_rows(block.sizes, has_gaps)
+    n_words = -(-len(weights) // _WORD)
+    planes, blocks = (
+        np.zeros(n * n_words, np.int64) for n in (empty.first_plane[-1], len(empty.totals))
+    )
     rows = np.arange(len(weights))
     begin = np.flatnonzero((rows % _WORD == 0) | (weights != np.roll(weights, 1)))
     masks = np.bitwise_or.reduceat(np.int64(1) << rows % _WORD, begin)
-    bits = Bits(
-        sizes, has_gaps, first_plane, first_column, planes, blocks, np.zeros(width), n_words,
-        begin // _WORD, masks, weights[begin],
+    bits = empty._replace(
+        planes=planes, blocks=blocks, n_words=n_words, word=begin // _WORD, mask=masks,
+        weight=weights[begin],
     )  # fmt: skip
-    _fill.compiled(bits, codes.reshape(-1), order, weights, np.empty(sizes.max() + 1))
+    _fill.compiled(bits, codes.reshape(-1), order, weights, np.empty(block.sizes.max() + 1))
     return bits
+
+
+def without_rows(sizes: Ints, has_gaps: NDArray[np.bool_]) -> Bits:
+    first_column, none = np.cumsum([1, *(sizes - 1 + has_gaps)]), np.empty(0, np.int64)
+    totals = np.zeros(-(-first_column[-1] // LANES) * LANES)
+    return Bits(
+        sizes, has_gaps.astype(np.int64), np.cumsum([0, *sizes]), first_column, none, none, totals,
+        0, none, none, np.empty(0),
+    )  # fmt: skip
+
+
+def joined(parts: Sequence[Bits]) -> Bits:
+    if len(parts) == 1:
+        return parts[0]
+    before = np.cumsum([0, *(each.n_words for each in parts)])
+    return parts[0]._replace(
+        planes=np.hstack([each.planes.reshape(-1, each.n_words) for each in parts]).ravel(),
+        blocks=np.hstack([each.blocks.reshape(-1, each.n_words * LANES) for each in parts]).ravel(),
+        totals=np.sum([each.totals for each in parts], axis=0),
+        n_words=int(before[-1]),
+        word=np.concatenate([each.word + n for each, n in zip(parts, before, strict=False)]),
+        mask=np.concatenate([each.mask for each in parts]),
+        weight=np.concatenate([each.weight for each in parts]),
+    )
 
 
 @from_python

@@ -26,6 +26,16 @@ class Cells(NamedTuple):
     mask: Ints
 
 
+class Sums(NamedTuple):
+    """Family `f` has `counts[start[f] : start[f + 1]]`, as `[cell, column]` for every cell."""
+
+    start: Ints
+    counts: Floats
+
+
+NO_SUMS = Sums(np.empty(0, np.int64), np.empty(0))
+
+
 class Sheet(NamedTuple):
     """One thread's memory. `counts` is `[cell, column]`, for the cells that hold any row."""
 
@@ -33,16 +43,33 @@ class Sheet(NamedTuple):
     spare: Cells
     counts: Floats
     margin: Floats  # by column
+    sums: Sums  # if the rows are elsewhere, and have been counted there
 
 
 def new_sheet(bits: Bits, most_cells: int) -> Sheet:
     n_rows = 64 * bits.n_words
-    n_cells, width = min(most_cells, n_rows), len(bits.totals)
+    n_cells, width = min(most_cells, n_rows) if n_rows else most_cells, len(bits.totals)
+    n_places = min(n_rows, n_cells * len(bits.mask))
     first, second = (
-        Cells(*(np.empty(n + 2, np.int64) for n in (n_cells, n_cells, n_rows, n_rows)))
+        Cells(*(np.empty(n + 2, np.int64) for n in (n_cells, n_cells, n_places, n_places)))
         for _ in range(2)
     )
-    return Sheet(first, second, np.empty(n_cells * width), np.empty(width))
+    return Sheet(first, second, np.empty(n_cells * width), np.empty(width), NO_SUMS)
+
+
+@in_place
+def fill_sheet(bits: Bits, family: Ints, index: int, width: int, sheet: Sheet) -> int:
+    """With the counts of the batch's family at `index`. Return the number of cells."""
+    if not len(sheet.sums.start):
+        return count_cells(bits, family, width, sheet)
+    n_cells, counts = 0, sheet.sums.counts[sheet.sums.start[index] : sheet.sums.start[index + 1]]
+    for cell in range(len(counts) // width):
+        if counts[cell * width] > 0:
+            for column in range(width):
+                sheet.counts[n_cells * width + column] = counts[cell * width + column]
+            sheet.cells.parents[n_cells] = cell // bits.sizes[family[len(family) - 1]]
+            n_cells += 1
+    return n_cells
 
 
 @in_place

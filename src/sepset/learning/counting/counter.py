@@ -1,6 +1,7 @@
 """Batches of families, counted on threads. No search looks at the rows in any other way."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from math import prod
 
 import numpy as np
@@ -8,12 +9,12 @@ import numpy as np
 from sepset.compiling import Floats, Ints
 from sepset.compiling.vectors import LANES
 from sepset.engine.planning.sets import Sets, pack
-from sepset.learning.counting.bits import as_bits
+from sepset.learning.counting.bits import Bits, as_bits, joined
 from sepset.learning.counting.cells import Sheet, new_sheet
 from sepset.learning.counting.extensions import measure_dependence, score_families
 from sepset.learning.counting.rules import Rule, Score, rule_for
-from sepset.resources import Resources, run_jobs
-from sepset.tables.training import Training
+from sepset.resources import run_jobs
+from sepset.tables.blocks import Blocks
 
 Family = tuple[int, ...]  # the parents in rising order, then the child
 
@@ -22,14 +23,19 @@ _FEW_JOBS = 3  # these end sooner than threads could start
 
 
 class Counter:
-    def __init__(self, data: Training, resources: Resources) -> None:
+    """It holds the bit sets of all the blocks."""
+
+    def __init__(self, data: Blocks) -> None:
         self.sizes: list[int] = data.sizes.tolist()
-        self.total_weight = data.total_weight
-        self._bits, self._resources = as_bits(data), resources
+        self.total_weight, self._grain = data.total_weight, data.summary.grain
+        self._bits, self._resources = self._bits_of(data), data.resources
         self._room, self._sheet = 1, new_sheet(self._bits, 1)  # for the calling thread
 
+    def _bits_of(self, data: Blocks) -> Bits:
+        return joined(list(data.each(partial(as_bits, data.summary.has_gaps))))
+
     def rule(self, score: Score) -> Rule:
-        return rule_for(score, self.total_weight, self._bits.weight)
+        return rule_for(score, self.total_weight, self._grain)
 
     def entries(self, family: Sequence[int]) -> int:
         return prod(self.sizes[v] for v in family)

@@ -6,7 +6,7 @@ from sepset.compiling import Floats, Ints, from_python, in_place, inner
 from sepset.compiling.vectors import LANES
 from sepset.engine.planning.sets import Sets, members_of
 from sepset.learning.counting.bits import Bits
-from sepset.learning.counting.cells import Sheet, count_cells, sum_siblings
+from sepset.learning.counting.cells import Sheet, fill_sheet, sum_siblings
 from sepset.learning.counting.rules import Rule, term
 
 _ROUNDING = 1e-12  # of the total weight: a count found by subtraction may be off by so much
@@ -25,7 +25,7 @@ def score_families(
         at = index + len(bits.sizes) * (index if index < n_extended else n_extended)
         family, scores = members_of(families, index), out[at : at + 1 + n]
         n_cells, n_states = (
-            count_cells(bits, family, width, sheet),
+            fill_sheet(bits, family, index, width, sheet),
             bits.sizes[family[len(family) - 1]],
         )
         entries = 1.0
@@ -67,7 +67,7 @@ def measure_dependence(
     """`out` is `[family, variable]`: G², or χ², of it and the family's last, given the others."""
     n, width, least = len(bits.sizes), len(bits.totals), _ROUNDING * bits.totals[0]
     for index in range(span[0], span[1]):
-        n_cells, first = count_cells(bits, members_of(families, index), width, sheet), 0
+        n_cells, first = fill_sheet(bits, members_of(families, index), index, width, sheet), 0
         while first < n_cells:
             end = sum_siblings(sheet, first, n_cells, width)
             for cell in range(first, end if end > first + 1 else first):

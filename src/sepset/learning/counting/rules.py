@@ -4,7 +4,7 @@ For the likelihood scores a count's term is n ln n. For the Bayesian ones it is
 ln Γ(α + n) − ln Γ(α), with the pseudocount α of that cell or combination. Higher is better.
 """
 
-from math import lgamma, log
+from math import inf, lgamma, log
 from typing import NamedTuple
 
 import numpy as np
@@ -35,20 +35,17 @@ def score_name(score: Score) -> str:
     return f"bdeu({score.rows:g})" if isinstance(score, BDeu) else one_of("score", score, SCORES)
 
 
-def rule_for(score: Score, total_weight: float, weights: Floats | None = None) -> Rule:
-    """With the rows' `weights`, logarithms are tabulated if they can be."""
+def rule_for(score: Score, total_weight: float, grain: float = inf) -> Rule:
+    """If every weight is a whole number of 1 / `grain`, logarithms may be tabulated."""
     name = score_name(score)
     penalty = {"bic": max(0.0, log(total_weight)) / 2, "aic": 1.0}.get(name, 0.0)
     rule = Rule(
         penalty, getattr(score, "rows", float(name == "bdeu")), name == "k2", 0.0, np.zeros(1)
     )
-    if weights is None or rule.is_bayesian:
+    if rule.is_bayesian or grain * total_weight > _MAX_TABULATED:
         return rule
-    for steps in (1.0, 2.0, 4.0, 8.0, 16.0):
-        if steps * total_weight <= _MAX_TABULATED and not np.mod(weights, 1 / steps).any():
-            counts = np.arange(1, steps * total_weight + 1) / steps
-            return rule._replace(steps=steps, n_log_n=np.append(0.0, counts * np.log(counts)))
-    return rule
+    counts = np.arange(1, grain * total_weight + 1) / grain
+    return rule._replace(steps=float(grain), n_log_n=np.append(0.0, counts * np.log(counts)))
 
 
 @inner

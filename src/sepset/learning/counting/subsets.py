@@ -5,15 +5,15 @@ so that adding a variable takes one pass over the rows.
 """
 
 from collections.abc import Callable
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from sepset.compiling import NONE, Codes, Floats, Ints, from_python, in_place, inner
 from sepset.learning.counting.rules import Rule, term
-from sepset.learning.parameters.counts import merged_weights
 from sepset.resources import Resources, run_jobs
-from sepset.tables.grouping import distinct_rows
+from sepset.tables.blocks import Blocks
 from sepset.tables.training import Training
 
 _FREE_VARIABLES = 8  # a job takes all subsets of so many variables, with one subset of the others
@@ -38,7 +38,7 @@ class _Scratch(NamedTuple):
 
 
 def subset_sums(
-    data: Training,
+    data: Blocks,
     rule: Rule,
     alphas: list[float],
     is_needed: np.ndarray,
@@ -46,8 +46,8 @@ def subset_sums(
     report: Callable[[float], object],
 ) -> Floats:
     """Alphas × subsets; NaN where it is not needed."""
-    codes, place = distinct_rows(data.codes)
-    weights, n = merged_weights(data.weights, place, data.codes.shape[1]), len(codes)
+    rows = reduce(_merged, data.each(Training.distinct))
+    codes, weights, n = rows.codes, rows.row_weights, len(rows.codes)
     sums, free = np.full((len(alphas), 2**n), np.nan), min(n, _FREE_VARIABLES)
     problem = _Problem(
         data.sizes, codes.reshape(-1), weights, is_needed.astype(np.int64), np.array(alphas),
@@ -64,6 +64,11 @@ def subset_sums(
     jobs = [base for base in range(0, 2**n, 2**free) if is_needed[base]]
     run_jobs(jobs, start_worker, resources.n_threads, lambda done: report(done / len(jobs)))
     return sums
+
+
+def _merged(a: Training, b: Training) -> Training:
+    weights = np.concatenate([a.row_weights, b.row_weights])
+    return a.with_rows(np.hstack([a.codes, b.codes]), weights).distinct()
 
 
 @from_python

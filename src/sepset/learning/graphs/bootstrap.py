@@ -1,20 +1,29 @@
-"""How often each arc comes back when the rows are drawn again, with replacement."""
+"""How often each arc comes back when the rows are drawn again, with replacement.
+
+It is the Poisson bootstrap: each row is drawn as often as a Poisson number with its weight for a
+mean. Unlike a fixed number of draws, that needs no block to know of another.
+"""
 
 from collections import Counter
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from sepset.errors import DataError
 from sepset.graph.equivalence import EquivalenceClass
 from sepset.learning.graphs.budget import Budget
 from sepset.learning.graphs.constraints import Parents
 from sepset.learning.graphs.searching import Search
+from sepset.tables.blocks import Blocks
 from sepset.tables.training import Training
+
+_MOST_TRIES = 100
 
 
 def arc_confidences(
     search: Search,
-    data: Training,
+    data: Blocks,
     graph: Parents,
     resamples: int,
     rng: np.random.Generator,
@@ -25,15 +34,9 @@ def arc_confidences(
     Where a resample's graph could point either way within its class, each direction gets half.
     """
     names, allowed = data.names, search.constraints.allowed
-    weights = np.ones(data.codes.shape[1]) if data.weights is None else data.weights
     votes: Counter[tuple[int, int]] = Counter()  # two for each resample
     for place in range(resamples):
-        drawn = rng.multinomial(
-            min(max(1, round(data.total_weight)), 2**60), weights / weights.sum()
-        )
-        sample = data.with_rows(
-            data.codes.compress(drawn > 0, axis=1), drawn[drawn > 0].astype(float)
-        )
+        sample = _resampled(data, rng)
         arcs = _arcs_of(search.run(sample, rng, budget.part(1 + place, 1 + resamples)).graph)
         loose = EquivalenceClass((str(v), str(w)) for v, w in arcs).edges
         for v, w in arcs:
@@ -52,6 +55,24 @@ def arc_confidences(
         for v, w in own | others
     ]
     return sorted(found, key=lambda arc: (-arc["confidence"], arc["parent"], arc["child"]))
+
+
+def _resampled(data: Blocks, rng: np.random.Generator) -> Blocks:
+    before = data.before_each(lambda block: block.n_rows)
+    for _ in range(_MOST_TRIES):
+        sample = data.map(partial(_drawn, int(rng.integers(2**63))), before)
+        if sample.summaries:
+            return sample
+    raise DataError("The rows weigh too little to be drawn again. Scale the weights up to counts.")
+
+
+def _drawn(key: int, block: Training, rows_before: int) -> Training:
+    from scipy.stats import poisson
+
+    weights, dice = block.row_weights, np.random.PCG64(key).advance(rows_before)
+    times = poisson.ppf(np.random.Generator(dice).random(len(weights)), weights)
+    times = np.where(np.isnan(times), weights, times)  # a mean so large that chance hardly counts
+    return block.with_rows(block.codes.compress(times > 0, axis=1), times[times > 0])
 
 
 def _arcs_of(graph: Parents) -> list[tuple[int, int]]:

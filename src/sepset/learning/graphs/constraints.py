@@ -12,7 +12,7 @@ from sepset.errors import InvalidArgument, InvalidModel, counted
 from sepset.graph.dag import DAG, Arc, Names, as_arc, each_of
 from sepset.labels import Labels
 from sepset.model.rows import check_table_size
-from sepset.tables.training import Training
+from sepset.tables.blocks import Blocks
 
 Parents = list[tuple[int, ...]]  # a graph: each variable's parents, in rising order
 
@@ -28,7 +28,7 @@ class Constraints:
     @classmethod
     def checked(
         cls,
-        data: Training,
+        data: Blocks,
         required: Iterable[Arc],
         forbidden: Iterable[Arc],
         tiers: Iterable[Names],

@@ -16,7 +16,7 @@ from sepset.learning.graphs.climbing import climb
 from sepset.learning.graphs.constraints import MAX_TABLE_ENTRIES, Parents
 from sepset.learning.graphs.scorer import Scorer
 from sepset.resources import Resources
-from sepset.tables.training import Training
+from sepset.tables.blocks import Blocks
 
 MAX_VARIABLES = 22
 
@@ -25,7 +25,7 @@ class _OutOfTime(Exception):
     pass
 
 
-def best_graph(scorer: Scorer, data: Training, resources: Resources, budget: Budget) -> Found:
+def best_graph(scorer: Scorer, data: Blocks, resources: Resources, budget: Budget) -> Found:
     """If time runs out, the result is that of hill climbing."""
     if scorer.n > MAX_VARIABLES:
         raise TooLarge(
@@ -54,7 +54,7 @@ class _LocalScores:
     def __init__(
         self,
         scorer: Scorer,
-        data: Training,
+        data: Blocks,
         resources: Resources,
         report: Callable[[float], object],
     ) -> None:

@@ -21,6 +21,7 @@ from sepset.progress import ProgressOption, reporting_share
 from sepset.resources import Resources
 from sepset.tables.cells import CellReader, Missing, Unknown
 from sepset.tables.reading import BinsOption, Reading, StatesOption, Weights
+from sepset.tables.scheduling import Scheduler, cluster_for
 from sepset.tables.source import TableLike
 from sepset.tables.variables import DEFAULT_BINS
 
@@ -51,6 +52,7 @@ def learn(
     threads: int | None = None,
     max_memory: int | None = None,
     max_work: float | None = None,
+    scheduler: Scheduler = None,
     progress: ProgressOption = False,
 ) -> Network:
     """A network learned from a raw table: its graph, and its tables under `prior`.
@@ -80,16 +82,17 @@ def learn(
         inf if max_entries is None else positive("max_entries", max_entries),
         inf if time_limit is None else positive("time_limit", time_limit),
     )
-    reading = Reading(CellReader(unknown, missing), weights, states, bins, resources.n_threads)
     known = variables_of(prior.network) if isinstance(prior, NetworkPrior) else {}
-    table = reading.every_column(data, ignore, known)
-    constraints = Constraints.checked(table, required, forbidden, tiers, max_parents)
-    search = Search(method, score, constraints, *effort, resources)
-    with reporting_share(progress, "Learning") as report:
-        budget = Budget(report=report)
-        found = search.run(table, rng, budget.part(0, 1 + bootstrap))
-        arcs = bootstrap and arc_confidences(search, table, found.graph, bootstrap, rng, budget)
-        em, run = fitted(table, found.graph, prior, resources)
+    with cluster_for(data, scheduler) as cluster:
+        reading = Reading(CellReader(unknown, missing), weights, states, bins, resources, cluster)
+        table = reading.every_column(data, ignore, known)
+        constraints = Constraints.checked(table, required, forbidden, tiers, max_parents)
+        search = Search(method, score, constraints, *effort, resources)
+        with reporting_share(progress, "Learning") as report:
+            budget = Budget(report=report)
+            found = search.run(table, rng, budget.part(0, 1 + bootstrap))
+            arcs = bootstrap and arc_confidences(search, table, found.graph, bootstrap, rng, budget)
+            em, run = fitted(table, found.graph, prior, resources)
     if found.arcs_lost:
         warn(
             f"Left out {counted(found.arcs_lost, 'weak arc')}, so that exact inference stays "
@@ -97,7 +100,7 @@ def learn(
         )
     learning = record | {
         "score_value": score_of(em, run, score),
-        "rows": table.codes.shape[1],
+        "rows": table.n_rows,
         "total_weight": table.total_weight,
         "stopped": found.stopped,
         "timed_out": found.stopped == OUT_OF_TIME,

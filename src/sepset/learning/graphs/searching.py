@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sepset.learning.counting.counter import Counter
 from sepset.learning.counting.rules import Score
+from sepset.learning.counting.summing import counter_for
 from sepset.learning.graphs.annealing import anneal, default_steps
 from sepset.learning.graphs.budget import OUT_OF_TIME, Budget
 from sepset.learning.graphs.climbing import climb
@@ -28,7 +28,7 @@ from sepset.learning.parameters.fitting import blank_network
 from sepset.learning.priors import DEFAULT_PRIOR, Prior
 from sepset.learning.scoring import score_of
 from sepset.resources import Resources
-from sepset.tables.training import Training
+from sepset.tables.blocks import Blocks
 
 METHODS = ("annealing", "hill-climbing", "chow-liu", "pc", "exact")
 
@@ -56,7 +56,7 @@ class Search:
     time_limit: float
     resources: Resources
 
-    def run(self, data: Training, rng: np.random.Generator, budget: Budget) -> Outcome:
+    def run(self, data: Blocks, rng: np.random.Generator, budget: Budget) -> Outcome:
         budget = replace(budget, deadline=time.monotonic() + self.time_limit)
         limits = Tractability.of(data, self.max_entries)
         steps = default_steps(len(data.names)) if self.steps is None else self.steps
@@ -66,14 +66,14 @@ class Search:
 
     def _once(
         self,
-        data: Training,
+        data: Blocks,
         start: Parents,
         limits: Tractability,
         steps: int,
         rng: np.random.Generator,
         budget: Budget,
     ) -> Outcome:
-        counter = Counter(data, self.resources)
+        counter = counter_for(data)
         scorer = Scorer(counter, self.score, self.constraints)
         if self.method == "annealing":
             graph, stopped = anneal(scorer, start, steps, rng, budget)
@@ -94,21 +94,21 @@ class Search:
 
     def _with_gaps(
         self,
-        data: Training,
+        data: Blocks,
         limits: Tractability,
         steps: int,
         rng: np.random.Generator,
         budget: Budget,
     ) -> Outcome:
         draws, rough = _DRAWS, (_ROUGH_TOLERANCE, _ROUGH_ITERATIONS)
-        while draws > _FEWEST_DRAWS and draws * data.codes.shape[1] > _COMPLETED_ROWS:
+        while draws > _FEWEST_DRAWS and draws * data.n_rows > _COMPLETED_ROWS:
             draws //= 2
         best = latest = Outcome(self.constraints.required, "", 0)
         em, run = fitted(data, best.graph, DEFAULT_PRIOR, self.resources, None, rough)
         best_score, stopped = -inf, f"structural EM took all its {_MAX_ROUNDS} rounds"
         for done in range(1, _MAX_ROUNDS + 1):
             net, key = em.estimator.network(run.estimate), int(rng.integers(2**63))
-            filled = with_sampled_fillings(net, data, draws, key, self.resources)
+            filled = with_sampled_fillings(net, data, draws, key)
             part = budget.part(done - 1, _MAX_ROUNDS)
             latest = self._once(filled, latest.graph, limits, steps, rng, part)._replace(
                 rounds=done
@@ -124,11 +124,11 @@ class Search:
 
 
 def fitted(
-    data: Training,
+    data: Blocks,
     graph: Parents,
     prior: Prior,
     resources: Resources,
-    like: Training | None = None,
+    like: Blocks | None = None,
     limits: tuple[float, int] = (TOLERANCE, MAX_ITERATIONS),
 ) -> tuple[EM, Run]:
     """EM for this graph, started from the counts of the completed table `like`, if given."""
@@ -136,7 +136,7 @@ def fitted(
     parents = {name: [names[v] for v in own] for name, own in zip(names, graph, strict=True)}
     template = blank_network(data.variables, {n: parents[n] for n in data.shown_order})
     estimator = Estimator(template, prior, (), resources)
-    em = EM(estimator, data, "em", resources)
+    em = EM(estimator, data, "em")
     if like is None:
         return em, em.run(next(em.starts((), False, np.random.default_rng(0))), *limits)
     start = estimator.maximised(observed_counts(estimator, like), estimator.given)

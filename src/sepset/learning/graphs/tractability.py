@@ -6,20 +6,20 @@ from math import inf, prod
 
 import numpy as np
 
-from sepset.compiling import NONE, Ints
+from sepset.compiling import Ints
 from sepset.engine.planning.elimination import Elimination, Problem
 from sepset.engine.planning.search import Effort, search
 from sepset.engine.planning.sets import members_of, pack
 from sepset.learning.graphs.constraints import Parents
 from sepset.learning.graphs.scorer import families_of, with_parent, without
-from sepset.tables.training import Training
+from sepset.tables.blocks import Blocks
 
 # For each (parent, child) that these families may lose, what it is worth.
 Losses = Callable[[list[tuple[int, ...]]], dict[tuple[int, int], float]]
 
 MAX_ENTRIES = 10**8  # all marginals in about a second
 
-_MAX_ENTRIES_FOR_A_ROW, _ROWS_CHECKED = 10**5, 3  # EM pays this for each row, in each iteration
+_MAX_ENTRIES_FOR_A_ROW = 10**5  # EM pays this for each row, in each iteration
 _EFFORT = Effort(0.05, 4)
 _SHARE_AT_ONCE, _MOST_RESTORED = 0.02, 200
 
@@ -29,15 +29,11 @@ class Tractability:
     limits: list[tuple[Ints, float]]  # sizes, in which an observed variable has 1, and the entries
 
     @classmethod
-    def of(cls, data: Training, max_entries: float) -> "Tractability":
+    def of(cls, data: Blocks, max_entries: float) -> "Tractability":
         """For a question with no evidence, and for the rows with the most gaps."""
         limits = [(data.sizes, max_entries)]
-        if data.has_gaps:
-            is_gap = data.codes == NONE
-            for row in np.argsort(-is_gap.sum(axis=0), kind="stable")[:_ROWS_CHECKED]:
-                sizes = np.where(is_gap[:, row], data.sizes, 1)
-                most = _MAX_ENTRIES_FOR_A_ROW * max(1, max_entries / MAX_ENTRIES)
-                limits.append((sizes, min(most, max_entries)))
+        most = min(_MAX_ENTRIES_FOR_A_ROW * max(1, max_entries / MAX_ENTRIES), max_entries)
+        limits += [(np.where(is_gap, data.sizes, 1), most) for is_gap in data.summary.gappiest]
         return cls([(sizes, most) for sizes, most in limits if prod(sizes.tolist()) > most])
 
     def thinned(self, graph: Parents, losses_in: Losses) -> tuple[Parents, int]:

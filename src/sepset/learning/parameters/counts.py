@@ -1,17 +1,19 @@
 """The E-step: complete rows are counted once, and the others go through the engine each time."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
 from math import inf
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sepset.compiling import NONE, Codes, Floats, Ints, from_python, in_place
+from sepset.engine.factors import Factors
 from sepset.engine.sheets import Cases
 from sepset.errors import DataError
 from sepset.learning.parameters.estimator import Estimate, Estimator, expected_log
-from sepset.resources import Resources
-from sepset.tables.grouping import distinct_rows
+from sepset.tables.blocks import Blocks
 from sepset.tables.training import Training
 
 if TYPE_CHECKING:
@@ -19,50 +21,69 @@ if TYPE_CHECKING:
 
 
 class ExpectedCounts:
-    def __init__(self, estimator: Estimator, data: Training, resources: Resources) -> None:
-        self._estimator, self._data, self._resources = estimator, data, resources
-        # A noisy node's helper variables are never observed.
-        self._is_open = (data.codes.min(axis=0) == NONE) | bool(estimator.numbering.wide)
-        self.is_certain = not self._is_open.any()
-        complete = data if self.is_certain else data.only(~self._is_open)
-        self.certain = observed_counts(estimator, complete)
+    def __init__(self, estimator: Estimator, data: Blocks) -> None:
+        self._estimator, self._data = estimator, data
+        self._has_helpers = has_helpers = bool(
+            estimator.numbering.wide
+        )  # a noisy node's, which are never observed
+        self.is_certain = not (has_helpers or data.has_gaps)
+        self.certain = np.zeros(len(estimator.free))
+        if not has_helpers and data.summary.n_incomplete < data.n_rows:
+            self.certain = observed_counts(estimator, data, complete_only=data.has_gaps)
         self._engine: Expectations | None = None
-        if not self.is_certain:
-            rest = data.only(self._is_open)
-            codes, self._place = distinct_rows(rest.codes)
-            self._weights = merged_weights(rest.weights, self._place, rest.codes.shape[1])
-            variables = np.array(estimator.numbering.numbers(data.names), np.int64)
-            self._cases = Cases(variables, codes.reshape(-1), codes.shape[1])
 
     def __call__(self, estimate: Estimate) -> tuple[Floats, float]:
         """The expected counts, and the log-likelihood."""
-        log_likelihood = expected_log(self.certain, estimate.values)
+        counts, log_likelihood = self.certain, expected_log(self.certain, estimate.values)
+        if not self.is_certain:
+            found = self._open.total(self._step(estimate))
+            counts, log_likelihood = counts + found[:-1], log_likelihood + float(found[-1])
         if log_likelihood == -inf:
-            raise self._impossible(self._complete_rows_ruled_out(estimate))
-        if self.is_certain:
-            return self.certain, log_likelihood
+            rows = self._data.each(self._step(estimate).first_impossible)
+            raise impossible_row(next(row for row in rows if row is not None))
+        return counts, log_likelihood
+
+    @property
+    def _open(self) -> Blocks:
+        """The rows that need the engine."""
+        data = self._data
+        return (
+            data.distinct_incomplete if data.has_gaps and not self._has_helpers else data.distinct
+        )
+
+    def _step(self, estimate: Estimate) -> "_Step":
         from sepset.engine.expectations import Expectations
 
-        factors = self._estimator.factors(estimate)
-        self._engine = self._engine or Expectations(factors, self._cases, None, self._resources)
-        each, counts = self._engine(factors, self._cases, self._weights)
-        if each.min() == -inf:
-            by_row = each if self._place is None else each[self._place]
-            raise self._impossible(np.flatnonzero(self._is_open)[by_row == -inf])
-        return self.certain + counts, log_likelihood + float(np.sum(each * self._weights))
+        factors, data = self._estimator.factors(estimate), self._open
+        variables = np.array(self._estimator.numbering.numbers(data.names), np.int64)
+        if self._engine is None:
+            sample = as_cases(variables, data.sample())
+            self._engine = Expectations(factors, sample, data.n_rows, data.resources)
+        return _Step(self._engine, factors, variables)
 
-    def _complete_rows_ruled_out(self, estimate: Estimate) -> np.ndarray:
-        rows, estimator = np.flatnonzero(~self._is_open), self._estimator
-        codes = dict(zip(self._data.names, self._data.codes[:, rows], strict=True))
-        is_zero = np.zeros(len(rows), bool)
-        for name, node in estimator.template.items():
-            table = estimator.table(estimate.values, estimator.numbering.number[name])
-            is_zero |= table[tuple(codes[v] for v in (*node.parents, name))] == 0
-        return np.asarray(rows[is_zero])
 
-    def _impossible(self, rows: np.ndarray) -> DataError:
-        numbers = self._data.row_numbers
-        return impossible_row(int(rows[0] if numbers is None else numbers[rows[0]]))
+@dataclass(frozen=True)
+class _Step:
+    """All that a block needs of the model."""
+
+    engine: "Expectations"
+    factors: Factors
+    variables: Ints
+
+    def __call__(self, block: Training) -> Floats:
+        """The block's expected counts, and then its log-likelihood."""
+        weights = block.row_weights
+        each, counts = self.engine(self.factors, as_cases(self.variables, block.codes), weights)
+        return np.append(counts, np.sum(each * weights))
+
+    def first_impossible(self, block: Training) -> int | None:
+        cases = as_cases(self.variables, block.codes)
+        each, _ = self.engine(self.factors, cases, np.ones(cases.n_rows))
+        return block.row_number(int(each.argmin())) if each.min() == -inf else None
+
+
+def as_cases(variables: Ints, codes: Codes) -> Cases:
+    return Cases(variables, codes.reshape(-1), codes.shape[1])
 
 
 def impossible_row(row: int) -> DataError:
@@ -72,21 +93,31 @@ def impossible_row(row: int) -> DataError:
     )
 
 
-def observed_counts(estimator: Estimator, data: Training) -> Floats:
+def observed_counts(estimator: Estimator, data: Blocks, complete_only: bool = False) -> Floats:
     """For each table but a noisy node's, the counts of the rows that show its whole family."""
     counts, numbering = np.zeros(len(estimator.free)), estimator.numbering
     place = {name: place for place, name in enumerate(data.names)}
     nodes = [node for name, node in estimator.template.items() if name not in numbering.wide]
-    families = ([place[v] for v in (*node.parents, node.name)] for node in nodes)
-    for node, found in zip(nodes, family_counts(data, families), strict=True):
-        estimator.table(counts, numbering.number[node.name])[...] = found
+    families = [[place[v] for v in (*node.parents, node.name)] for node in nodes]
+    found, first = data.total(partial(_flat_counts, families, complete_only)), 0
+    for node in nodes:
+        table = estimator.table(counts, numbering.number[node.name])
+        table[...], first = (
+            found[first : first + table.size].reshape(table.shape),
+            first + table.size,
+        )
     return counts
+
+
+def _flat_counts(families: Sequence[Sequence[int]], complete_only: bool, block: Training) -> Floats:
+    rows = block.only(~block.is_incomplete) if complete_only else block
+    return np.concatenate([[], *family_counts(rows, families)], axis=None)
 
 
 def family_counts(data: Training, families: Iterable[Sequence[int]]) -> Iterator[Floats]:
     sizes, codes = data.sizes, data.codes.reshape(-1)
     cells = np.empty(data.codes.shape[1], np.int64)
-    weights = np.ones(len(cells)) if data.weights is None else data.weights
+    weights = data.row_weights
     for family in map(np.array, families):
         table = np.zeros(sizes[family])
         _count_family.compiled(codes, sizes, family, weights, cells, table.reshape(-1))
@@ -107,9 +138,3 @@ def _count_family(
     for row in range(len(cells)):
         if cells[row] != NONE:
             table[cells[row]] += weights[row]
-
-
-def merged_weights(weights: Floats | None, place: Codes | None, n_rows: int) -> Floats:
-    """The weight of each distinct row."""
-    weights = np.ones(n_rows) if weights is None else weights
-    return weights if place is None else np.bincount(place, weights).astype(np.float64)

@@ -5,6 +5,7 @@ The objective is the log-likelihood plus Σ pseudocount × ln(parameter). Neithe
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from sepset.compiling import Floats
 from sepset.learning.parameters.counts import ExpectedCounts, observed_counts
 from sepset.learning.parameters.estimator import Estimate, Estimator
 from sepset.resources import Resources
+from sepset.tables.blocks import Blocks
 from sepset.tables.training import Training
 
 METHODS = ("em", "hard-em")
@@ -35,13 +37,12 @@ class Run(NamedTuple):
 @dataclass
 class EM:
     estimator: Estimator
-    data: Training
+    data: Blocks
     method: str
-    resources: Resources
 
     def __post_init__(self) -> None:
         self._is_hard = self.method == "hard-em" and self.data.has_gaps
-        self._soft = ExpectedCounts(self.estimator, self.data, self.resources)
+        self._soft = ExpectedCounts(self.estimator, self.data)
 
     def run(
         self,
@@ -93,7 +94,17 @@ class EM:
     def _expect(self, estimate: Estimate) -> tuple[Floats, float]:
         if not self._is_hard:
             return self._soft(estimate)
-        from sepset.learning.parameters.completion import with_best_fillings
+        found = self.data.total(
+            partial(_hard_counts, self.estimator, estimate, self.data.resources)
+        )
+        return found[:-1], float(found[-1])
 
-        filled = with_best_fillings(self.estimator.network(estimate), self.data, self.resources)
-        return ExpectedCounts(self.estimator, filled, self.resources)(estimate)
+
+def _hard_counts(
+    estimator: Estimator, estimate: Estimate, resources: Resources, block: Training
+) -> Floats:
+    """The counts with each row's best filling, and then their log-likelihood."""
+    from sepset.learning.parameters.completion import with_best_fillings
+
+    filled = with_best_fillings(estimator.network(estimate), block, resources)
+    return np.append(*ExpectedCounts(estimator, Blocks.of(filled, resources))(estimate))

@@ -18,10 +18,11 @@ from sepset.model.node import Node
 from sepset.model.rows import check_table_size
 from sepset.progress import ProgressOption, reporting
 from sepset.resources import Resources
+from sepset.tables.blocks import Blocks
 from sepset.tables.cells import CellReader, Missing, Unknown
 from sepset.tables.reading import BinsOption, Reading, StatesOption, Weights
+from sepset.tables.scheduling import Scheduler, cluster_for
 from sepset.tables.source import TableLike
-from sepset.tables.training import Training
 from sepset.tables.variables import DEFAULT_BINS, Variable
 
 _RESTARTS_IF_HIDDEN = 4
@@ -47,6 +48,7 @@ def fit(
     threads: int | None = None,
     max_memory: int | None = None,
     max_work: float | None = None,
+    scheduler: Scheduler = None,
     progress: ProgressOption = False,
 ) -> Network:
     """A network with this graph, and tables learned from `data`. No row is dropped for its gaps.
@@ -74,19 +76,19 @@ def fit(
     held = dag_of(dag)._resolve_all(fixed)
     if held and not isinstance(dag, Network):
         raise InvalidArgument("fixed needs a Network to take the tables from, not a DAG.")
-    reading = Reading(CellReader(unknown, missing), weights, states, bins, resources.n_threads)
-    table, template = read_for(dag, data, reading, prior)
-    shown = set(table.names).difference(table.hidden)
-    unknowable = sorted(set(table.hidden).difference(template.dag.ancestors(shown), held))
-    if unknowable and (template is dag or not isinstance(prior, NetworkPrior)):
-        warn(
-            f"The data says nothing of {listing(unknowable)}, with no cell and no observed "
-            "descendant, so no table was learned there. Listing it under `fixed` says so."
-        )
-        held += unknowable
-    estimator = Estimator(template, prior, held, resources)
-    em, trusted = EM(estimator, table, method, resources), template is dag
-    return best_fit(em, prior, trusted, rng, restarts, limits, progress)
+    with cluster_for(data, scheduler) as cluster:
+        reading = Reading(CellReader(unknown, missing), weights, states, bins, resources, cluster)
+        table, template = read_for(dag, data, reading, prior)
+        shown = set(table.names).difference(table.hidden)
+        unknowable = sorted(set(table.hidden).difference(template.dag.ancestors(shown), held))
+        if unknowable and (template is dag or not isinstance(prior, NetworkPrior)):
+            warn(
+                f"The data says nothing of {listing(unknowable)}, with no cell and no observed "
+                "descendant, so no table was learned there. Listing it under `fixed` says so."
+            )
+            held += unknowable
+        em = EM(Estimator(template, prior, held, resources), table, method)
+        return best_fit(em, prior, template is dag, rng, restarts, limits, progress)
 
 
 def best_fit(
@@ -117,7 +119,7 @@ def best_fit(
 
 def read_for(
     graph: Graph, data: TableLike, reading: Reading, prior: Prior = None
-) -> tuple[Training, Network]:
+) -> tuple[Blocks, Network]:
     """The data, and a network with the graph and its states."""
     dag = dag_of(graph)
     if not len(dag):
@@ -127,7 +129,7 @@ def read_for(
     return table, template_for(graph, table)
 
 
-def template_for(graph: Graph, table: Training) -> Network:
+def template_for(graph: Graph, table: Blocks) -> Network:
     if isinstance(graph, Network):
         return graph
     return blank_network(table.variables, {v: dag_of(graph).parents(v) for v in dag_of(graph)})
@@ -168,7 +170,7 @@ def fitting_record(em: EM, run: Run, prior: Prior) -> dict[str, Any]:
     return {
         "method": em.method,
         "prior": in_words(prior),
-        "rows": em.data.codes.shape[1],
+        "rows": em.data.n_rows,
         "total_weight": em.data.total_weight,
         "iterations": iterations,
         "converged": run.converged,

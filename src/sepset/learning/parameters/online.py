@@ -23,6 +23,7 @@ from sepset.learning.priors import DEFAULT_PRIOR, NetworkPrior, Prior, checked_p
 from sepset.model.evidence import Given, Likelihood
 from sepset.model.network import Network
 from sepset.resources import Resources
+from sepset.tables.blocks import Blocks
 from sepset.tables.cells import CellReader, Missing, Unknown
 from sepset.tables.reading import StatesOption, declared_variables
 from sepset.tables.rows import coded_rows
@@ -200,7 +201,7 @@ class OnlineLearner:
     def _rerun(self, estimate: Estimate, rows: Codes) -> tuple[Estimate, Codes]:
         weights: Floats = np.float64(1 - self._forgetting) ** np.arange(rows.shape[1])[::-1]
         data = Training(self._variables, rows, weights).only(weights > _FAINTEST)
-        em = EM(self._estimator, data, self._method, self._resources)
+        em = EM(self._estimator, Blocks.of(data, self._resources), self._method)
         run = em.run(self._blurred(estimate))
         fitting_record(em, run, None)  # for its warning
         return run.estimate, data.codes

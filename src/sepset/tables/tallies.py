@@ -1,0 +1,108 @@
+"""What a raw column holds, in a size that does not grow with its rows.
+
+Tallies add up, and their sum does not depend on how the rows were split. Past MOST_VALUES different
+numbers, the last bits of each are dropped until no more remain. Each group of numbers so merged is
+represented by its least, so an edge or a median found among them is still a number that was seen.
+"""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from heapq import nsmallest
+
+import numpy as np
+
+from sepset.compiling import Floats
+from sepset.errors import DataError
+from sepset.labels import is_absent
+from sepset.tables.cells import CellReader
+from sepset.tables.columns import Column
+
+MOST_VALUES = 2**16
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Gaps are left out. An *amount* is a pair: the weight of some rows, and their number."""
+
+    words: dict[str, tuple[float, float]]  # the labels that are no numbers, with their amounts
+    has_more_words: bool
+    numbers: Floats  # rising
+    amounts: Floats  # 2 × numbers
+    dropped_bits: int
+    spellings: Sequence[object] | None  # the numbers as their cells have them, unless too many
+    greatest: float
+    are_whole: bool
+    categories: Sequence[object] | None  # if the column's type lists them
+
+    @classmethod
+    def of(cls, column: Column, weights: Floats | None, reader: CellReader) -> "Tally":
+        counts, numbers = column.tallies(None), reader.numbers(column.values)
+        amounts = np.stack([counts if weights is None else column.tallies(weights), counts])
+        is_number, words = (counts > 0) & ~np.isnan(numbers), dict[str, tuple[float, float]]()
+        places = np.flatnonzero((counts > 0) & ~is_number)
+        for place, amount in zip(places.tolist(), amounts[:, places].T.tolist(), strict=True):
+            if isinstance(value := column.values[place], list | dict | set | np.ndarray):
+                raise DataError(f"The cells of column {column.heading!r} are no labels.")
+            if (word := label_of(value, reader)) is not None:
+                _add(words, word, amount)
+        numbers = numbers[is_number]
+        few = len(numbers) <= MOST_VALUES
+        spellings = [column.values[i] for i in np.flatnonzero(is_number).tolist()] if few else None
+        return cls(
+            words,
+            False,
+            numbers,
+            amounts[:, is_number],
+            0,
+            spellings,
+            numbers.max(initial=-np.inf),
+            bool((numbers == np.round(numbers)).all()),
+            column.categories,
+        )._condensed()
+
+    def __add__(self, other: "Tally") -> "Tally":
+        words, spellings = dict(self.words), None
+        for word, amount in other.words.items():
+            _add(words, word, amount)
+        if self.spellings is not None and other.spellings is not None:
+            spellings = [*{(type(v), v): v for v in (*self.spellings, *other.spellings)}.values()]
+        return Tally(
+            words,
+            self.has_more_words or other.has_more_words,
+            np.concatenate([self.numbers, other.numbers]),
+            np.hstack([self.amounts, other.amounts]),
+            max(self.dropped_bits, other.dropped_bits),
+            None if spellings is None or len(spellings) > MOST_VALUES else spellings,
+            max(self.greatest, other.greatest),
+            self.are_whole and other.are_whole,
+            self.categories if self.categories == other.categories else None,
+        )._condensed()
+
+    def _condensed(self) -> "Tally":
+        tally, dropped = self, self.dropped_bits
+        if len(self.words) > MOST_VALUES:
+            first_words = {word: self.words[word] for word in nsmallest(MOST_VALUES, self.words)}
+            tally = replace(tally, words=first_words, has_more_words=True)
+        if not len(self.numbers):
+            return tally
+        order = np.argsort(self.numbers, kind="stable")
+        numbers = self.numbers[order] + 0.0  # -0.0 becomes 0.0
+        differences = numbers[1:].view(np.uint64) ^ numbers[:-1].view(np.uint64)
+        while np.count_nonzero(differences >> dropped) >= MOST_VALUES:
+            dropped += 1
+        first = np.append(0, 1 + np.flatnonzero(differences >> dropped))
+        amounts = np.add.reduceat(self.amounts[:, order], first, axis=1)
+        return replace(tally, numbers=numbers[first], amounts=amounts, dropped_bits=dropped)
+
+
+def label_of(value: object, reader: CellReader) -> str | None:
+    """None for a gap."""
+    text = unicodedata.normalize("NFC", str(value)).strip()
+    is_gap = is_absent(value) or text in ("", "?") or reader.missing.candidates(value)
+    return None if is_gap else text
+
+
+def _add(words: dict[str, tuple[float, float]], word: str, amount: Sequence[float]) -> None:
+    weight, count = words.get(word, (0.0, 0.0))
+    words[word] = weight + amount[0], count + amount[1]
