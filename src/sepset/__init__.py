@@ -6,9 +6,9 @@
 0.284
 """
 
-import lazy_loader
+import lazy_loader as _lazy_loader
 
 # The public names are listed in __init__.pyi. Each is imported on first use, so that a small
 # question never pays for Numba or Polars.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__, __all__ = _lazy_loader.attach_stub(__name__, __file__)
 __version__ = "0.1.0"

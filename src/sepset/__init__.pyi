@@ -41,7 +41,7 @@ from .inference.samples import sample
 from .inference.sensitivities import Sensitivity, sensitivity
 from .inference.surprises import surprise
 from .inference.table_posteriors import posteriors
-from .inference.working import Working, WorkingStep, explain_query
+from .inference.working import EliminationStep, WorkedQuery, explain_query
 from .learning.graphs.learner import learn
 from .learning.parameters.evaluation import Rewards, predict_then_learn
 from .learning.parameters.fitting import fit
@@ -65,6 +65,7 @@ __all__ = [
     "Derivation",
     "DerivationStep",
     "Distribution",
+    "EliminationStep",
     "EquivalenceClass",
     "Explanation",
     "Explorer",
@@ -97,8 +98,7 @@ __all__ = [
     "TrailStep",
     "UnknownName",
     "Verdict",
-    "Working",
-    "WorkingStep",
+    "WorkedQuery",
     "Written",
     "active_trail",
     "ancestral_graph",

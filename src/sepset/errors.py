@@ -9,19 +9,45 @@ from itertools import islice
 
 
 class SepsetError(Exception):
-    """The base of every error that sepset raises on purpose."""
+    """The base of every error that sepset raises on purpose.
+
+    >>> import sepset as ss
+    >>> try:
+    ...     ss.example("flue")
+    ... except ss.SepsetError as error:
+    ...     print(error)
+    'flue' is no example. Did you mean 'flu'?
+    """
 
 
 class InvalidModel(SepsetError, ValueError):
-    """A node, graph or network breaks a rule, such as a cycle or a row that sums to 0.9."""
+    """A node, graph or network breaks a rule, such as a cycle or a row that sums to 0.9.
+
+    >>> import sepset as ss
+    >>> ss.DAG([("a", "b"), ("b", "a")])
+    Traceback (most recent call last):
+    sepset.errors.InvalidModel: The arcs form a cycle: a -> b -> a. ...
+    """
 
 
 class InvalidArgument(SepsetError, ValueError):
-    """An argument or option has a value that it cannot take."""
+    """An argument or option has a value that it cannot take.
+
+    >>> import sepset as ss
+    >>> ss.marginals(ss.example("flu"), threads=0)
+    Traceback (most recent call last):
+    sepset.errors.InvalidArgument: threads must be a positive whole number, not 0.
+    """
 
 
 class UnknownName(SepsetError, KeyError):
-    """A name is no variable, state or example."""
+    """A name is no variable, state or example.
+
+    >>> import sepset as ss
+    >>> ss.example("flu")["Noze"]
+    Traceback (most recent call last):
+    sepset.errors.UnknownName: 'Noze' is no variable. Did you mean 'Nose'?
+    """
 
     def __str__(self) -> str:
         return str(self.args[0])  # KeyError would put quotes around the sentence
@@ -32,6 +58,13 @@ class ImpossibleEvidence(SepsetError, ValueError):
 
     `findings` holds a conflicting part of it from which nothing can be left out: each variable
     with its state, or with its weights where the evidence is soft.
+
+    >>> import sepset as ss
+    >>> try:
+    ...     ss.mpe(ss.example("asia"), {"smoke": "no", "lung": "yes", "either": "no"})
+    ... except ss.ImpossibleEvidence as error:
+    ...     print(error.findings)
+    {'either': 'no', 'lung': 'yes'}
     """
 
     def __init__(self, message: str, findings: Mapping[str, object] | None = None) -> None:
@@ -40,11 +73,24 @@ class ImpossibleEvidence(SepsetError, ValueError):
 
 
 class TooLarge(SepsetError):
-    """The work or its result would pass a limit. Nothing large was allocated."""
+    """The work or its result would pass a limit. Nothing large was allocated.
+
+    >>> import sepset as ss
+    >>> ss.query(car := ss.example("car"), car.names, max_memory=10**6)
+    Traceback (most recent call last):
+    sepset.errors.TooLarge: The joint distribution of these 18 variables alone takes ...
+    """
 
 
 class ParseError(SepsetError, ValueError):
-    """A network file cannot be read."""
+    """A network file cannot be read.
+
+    >>> import pathlib, sepset as ss
+    >>> _ = pathlib.Path("cut.bif").write_text("network cut {")
+    >>> ss.read("cut.bif")
+    Traceback (most recent call last):
+    sepset.errors.ParseError: cut.bif, line 1: ...
+    """
 
 
 class InvalidModelInFile(ParseError, InvalidModel):
@@ -52,23 +98,55 @@ class InvalidModelInFile(ParseError, InvalidModel):
 
 
 class DataError(SepsetError, ValueError):
-    """A table of cases cannot be read, or does not fit the network."""
+    """A table of cases cannot be read, or does not fit the network.
+
+    >>> import polars as pl, sepset as ss
+    >>> ss.impute(ss.example("flu"), pl.DataFrame({"Flu": ["yes", "maybe"]}))
+    Traceback (most recent call last):
+    sepset.errors.DataError: In the table, row 2, column 'Flu': 'maybe' is no state ...
+    """
 
 
 class ClusterError(SepsetError):
-    """A Dask cluster cannot be reached, lacks sepset, or failed in the middle."""
+    """A Dask cluster cannot be reached, lacks sepset, or failed in the middle.
+
+    >>> import sepset as ss
+    >>> ss.sample(ss.example("flu"), 10, scheduler="no://address")
+    Traceback (most recent call last):
+    sepset.errors.ClusterError: No Dask scheduler answers at 'no://address' ...
+    """
 
 
 class MissingFile(SepsetError, FileNotFoundError):
-    """There is no file at a path."""
+    """There is no file at a path.
+
+    >>> import sepset as ss
+    >>> ss.read("absent.bif")
+    Traceback (most recent call last):
+    sepset.errors.MissingFile: absent.bif: there is no such file.
+    """
 
 
 class MissingExtra(SepsetError, ImportError):
-    """A feature needs packages that are not installed."""
+    """A feature needs packages that are not installed.
+
+    >>> import sepset as ss
+    >>> try:
+    ...     picture = ss.draw(ss.example("flu"))
+    ... except ss.MissingExtra as error:
+    ...     print(error)  # it ends in the command that installs them
+    """
 
 
 class SepsetWarning(UserWarning):
-    """The answer stands, but something about the input deserves a look."""
+    """The answer stands, but something about the input deserves a look.
+
+    >>> import warnings, sepset as ss
+    >>> with warnings.catch_warnings(record=True, action="always") as caught:
+    ...     node = ss.Node("coin", ["heads", "tails"], table=[0.5, 0.49])
+    >>> print(caught[0].message)
+    In the table of 'coin', the row sums to 0.99. The rows were scaled to sum to 1.
+    """
 
 
 _collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)

@@ -1,5 +1,6 @@
 """Opening files, gzipped or not, and writing them whole or not at all."""
 
+import errno
 import gzip
 import os
 import secrets
@@ -9,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from math import inf
 from pathlib import Path
+from tempfile import gettempdir
 from typing import IO, cast
 
 from sepset.errors import MissingFile
@@ -17,6 +19,7 @@ PathLike = str | os.PathLike[str]
 
 DAMAGED_GZIP = (gzip.BadGzipFile, EOFError, zlib.error)
 
+_NO_ROOM = (errno.ENOSPC, errno.EFBIG)
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
@@ -70,8 +73,18 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
             shutil.copymode(target, draft)
         draft.replace(target)
     except OSError as error:
-        if error.filename == str(draft):
+        if error.filename == str(draft) or (error.filename is None and error.errno in _NO_ROOM):
             error.filename, error.filename2 = os.fspath(path), None
         raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing_temporary() -> Iterator[None]:
+    """Around a write to a temporary file, whose disk may be another than the output's."""
+    try:
+        yield
+    except OSError as error:
+        advice = "The variable TMPDIR can name another folder for temporary files"
+        raise OSError(error.errno, f"{error.strerror or error}. {advice}", gettempdir()) from None

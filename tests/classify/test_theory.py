@@ -117,7 +117,7 @@ def test_minimisers_err_least_and_their_bounds_hold():
 
 def test_the_command(sepset):
     assert "It takes 1,981 rows" in sepset("bound --hypotheses 1000 --gap 0.05").out
-    assert "rule of thumb" in sepset("bound --family neural-network --weights 9 --rows 99").out
+    assert "rule of thumb" in sepset("bound --family neural-network --n-weights 9 --rows 99").out
     assert '"vc": 6' in sepset("bound --network flu -t Sinus -m 1000 --json").out
     assert "vacuous" in sepset("bound --hypotheses 2^5000 -m 10").out
     assert "Give one of" in sepset("bound --rows 10").err

@@ -205,5 +205,6 @@ def test_the_command(sepset):
     run = sepset("draw burglary -g Alarm=yes --trail Burglary Earthquake")
     trail = ["Burglary", "Alarm", "Earthquake"]
     assert run.out == ss.draw(BURGLARY, given={"Alarm": "yes"}, trail=trail).svg
+    assert not sepset("draw burglary --trail Burglary Earthquake --likelihood Alarm=9,1").err
     assert "no trail" in sepset("draw burglary -o a.svg --trail Burglary Earthquake").err
     assert sepset("draw burglary -o a.svg --against flu").status == 1

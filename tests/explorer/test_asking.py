@@ -33,6 +33,7 @@ def test_do_and_soft_evidence(visit):
     expect(page.locator(".arc.cut")).to_have_count(2)
     button(page, "Retract all").click()
     select(page, "Alarm")
+    page.get_by_text("Soft evidence", exact=True).click()
     page.get_by_label("Weight of no").fill("1/100")
     button(page, "Apply").click()
     # P(Alarm) is 0.002516442, so its odds become 0.2516442 to 0.997483558.

@@ -167,3 +167,52 @@ def test_labels_are_text_everywhere(visit, label):
         Path(download(page, "Picture…", ".svg", "Export")).read_bytes()
     )
     assert label in picture.itertext()
+
+
+def test_drafts_stay_with_their_row_and_none_is_lost_in_silence(visit):
+    page = visit(FLU)
+    select(page, "Flu")
+    cell(page, "yes").fill("0.5")
+    cell(page, "no").fill("0.5")
+    page.reload()
+    shows(page, "Flu", "50.0%")
+    cell(page, "yes").fill("0.7")
+    cell(page, "Name").fill("Grippe")
+    cell(page, "State 1").fill("ja")
+    page.keyboard.press("Enter")
+    expect(cell(page, "ja")).to_have_value("0.7")
+    download(page, "Save…", ".uai", "Save")
+    expect(page.get_by_role("alert")).to_contain_text("Unfinished rows of Grippe")
+    button(page, "New…").click()
+    page.get_by_role("button", name="Flu symptoms").click()
+    select(page, "Flu")
+    expect(cell(page, "yes")).to_have_value("0.05")
+    assert page.explorer.unsaved  # the edited one, in the history
+
+
+def test_a_pasted_block_fits_or_is_refused(visit):
+    page = visit(FLU, permissions=["clipboard-read", "clipboard-write"])
+    select(page, "Nose")
+    for text in ("1\t0\r\n1\t0\r\n1\t0", "30%\t70%\r\n30%\t70%\r\n"):
+        page.evaluate("(text) => navigator.clipboard.writeText(text)", text)
+        cell(page, "yes given Sinus = yes").press("Control+v")
+        expect(page.get_by_role("alert")).to_have_count(int("%" not in text))
+    shows(page, "Nose", "30.0%")
+    page.keyboard.press("Control+z")
+    expect(cell(page, "yes given Sinus = no")).to_have_value("0.1")
+
+
+def test_quick_hands_delete_nothing_by_accident(visit):
+    page = visit(ss.example("car"))
+    select(page, "FanBelt")
+    button(page, "Delete the state ok").dblclick(delay=60)
+    button(page, "Delete the state broken").click()
+    expect(card(page, "FanBelt").locator(".state")).to_have_count(1)
+    page.keyboard.press("Backspace")
+    select(page, "FanBelt")
+    page.keyboard.type("nEngine noon")
+    expect(page.locator("#node-name")).to_have_value("Engine noon")
+    page.keyboard.press("Enter")
+    expect(card(page, "Engine noon")).to_have_count(1)
+    assert page.explorer.network["FanBelt"].states == ("slipping",)
+    assert len(page.explorer.network) == 19

@@ -43,8 +43,9 @@ def test_deleting_a_state_keeps_the_other_rows_and_findings(scene):
     np.testing.assert_allclose(after.net["c"].table, scene.net["c"].table[1:])
     assert after.states_of("observed") == {"a": "z"}
     assert not actions.delete_state(after, "a", 1).findings
-    weighed = actions.delete_state(actions.weigh(scene, "a", [1, 2, 3]), "a", 1)
-    assert weighed.findings["a"].weights == (1, 3)
+    weighed = actions.delete_state(actions.weigh(scene, "a", [1, 2, 4]), "a", 1)
+    assert weighed.findings["a"].weights == (0.25, 1)
+    assert not actions.delete_state(actions.weigh(scene, "b", [1, 0]), "b", 0).findings
 
 
 def test_deleting_a_parent(scene):
@@ -84,3 +85,10 @@ def test_soft_evidence_opens_a_common_effect_and_do_cuts_it(scene):
     assert questions.trail(scene, "a", "b")["separated"]
     assert questions.trail(actions.weigh(scene, "c", [1, 2]), "a", "b")["trail"] == ["a", "c", "b"]
     assert questions.trail(actions.toggle(scene, "c", 0, "do"), "a", "b")["trail"] == []
+
+
+def test_a_conflict_names_the_do_that_it_needs():
+    scene = actions.toggle(actions.fresh("asia"), "either", 1, "observed")
+    for name in ("smoke", "tub"):
+        scene = actions.toggle(scene, name, 0, "do")
+    assert questions.beliefs(scene)["conflict"] == ["either", "tub"]

@@ -1,6 +1,7 @@
 """Tables in many blocks, on disk and in many files give what one frame in memory does."""
 
 import errno
+import os
 import signal
 import sys
 import tracemalloc
@@ -189,9 +190,11 @@ def test_a_full_disk_leaves_an_earlier_output():
             try:
                 ss.sample(car, 20_000, output=output)
             except OSError as error:
-                print(error.errno)
+                print(error)
     """)
-    assert shown.split() == [str(errno.EFBIG)] * len(outputs)
+    assert [os.strerror(errno.EFBIG) in line for line in shown.splitlines()] == [True] * 4
+    assert "'out.csv'" in shown
+    assert "TMPDIR" in shown
     assert {path.name: path.read_text() for path in Path().iterdir()} == dict.fromkeys(
         outputs, "earlier"
     )

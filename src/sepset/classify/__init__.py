@@ -1,5 +1,5 @@
 """Classifying incomplete rows, and choosing a classifier honestly. It needs the extra `sklearn`."""
 
-import lazy_loader
+import lazy_loader as _lazy_loader
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__, __all__ = _lazy_loader.attach_stub(__name__, __file__)

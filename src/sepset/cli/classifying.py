@@ -91,11 +91,11 @@ def bound(
     vc: Annotated[float | None, typer.Option(metavar="D", help="A VC dimension.")] = None,
     family: Annotated[
         Literal["linear", "stumps", "trees", "nearest-neighbour", "neural-network"] | None,
-        typer.Option(help="A class, with --features, --leaves or --weights."),
+        typer.Option(help="A class, with --features, --leaves or --n-weights."),
     ] = None,
     features: Annotated[int | None, typer.Option(min=1, metavar="N")] = None,
     leaves: Annotated[int | None, typer.Option(min=1, max=10**5, metavar="N")] = None,
-    weights: Annotated[int | None, typer.Option(min=1, metavar="N")] = None,
+    n_weights: Annotated[int | None, typer.Option(min=1, metavar="N")] = None,
     network: Annotated[
         str | None, typer.Option(metavar="NET", help="The classifiers of --target on its graph.")
     ] = None,
@@ -124,7 +124,7 @@ def bound(
             _needed(features, "--features")
         )
     elif family == "neural-network":
-        vc = theory.neural_network_vc(_needed(weights, "--weights"))
+        vc = theory.neural_network_vc(_needed(n_weights, "--n-weights"))
     elif family:
         vc = theory.nearest_neighbour_vc()
     elif network:

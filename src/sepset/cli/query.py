@@ -96,7 +96,7 @@ def _answer(
         print(f"\n{answers[0].caveat}")
 
 
-def _show_working(working: ss.Working, as_json: bool) -> None:
+def _show_working(working: ss.WorkedQuery, as_json: bool) -> None:
     if as_json:
         print_json(
             {

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -38,7 +38,7 @@ def draw(
         raise typer.BadParameter("Name the picture, as in -o net.svg.")
     network = options.load(net)
     question = options.question(network, given, likelihood, max_memory, max_work)
-    active = trail and ss.active_trail(network, *trail, question["given"])
+    active = trail and _active_trail(network, *trail, question)
     if trail and not active:
         print("warning: no trail between the two is active.", file=sys.stderr)
     picture = ss.draw(
@@ -53,6 +53,13 @@ def draw(
     )
     if output is None:
         sys.stdout.buffer.write(picture.svg.encode())
+
+
+def _active_trail(net: ss.Network, a: str, b: str, question: dict[str, Any]) -> list[str] | None:
+    """Soft evidence is an observed child of its variable. Findings on the ends are set aside."""
+    reports = [(name, f"soft evidence on {name}") for name in question["likelihood"]]
+    given = {*question["given"], *(report for _, report in reports)} - {net[a].name, net[b].name}
+    return ss.active_trail(ss.DAG([*net.dag.arcs, *reports], net.names), a, b, given)
 
 
 def explore(

@@ -32,7 +32,8 @@ def toggle(scene: Scene, name: str, state: int, kind: Literal["observed", "do"])
 @_action
 def weigh(scene: Scene, name: str, weights: Sequence[float]) -> Scene:
     [(name, checked)] = Evidence.checked(scene.net, None, {name: weights}).soft.items()
-    return scene.with_finding(name, Finding("soft", weights=tuple(checked.tolist())))
+    scaled = checked / max(1, checked.max())  # so that the evidence still has a probability
+    return scene.with_finding(name, Finding("soft", weights=tuple(scaled.tolist())))
 
 
 @_action
@@ -92,7 +93,7 @@ def delete_arc(scene: Scene, parent: str, child: str) -> Scene:
 def add_state(scene: Scene, name: str) -> Scene:
     finding = scene.findings.get(name)
     if finding and finding.weights:
-        finding = finding._replace(weights=(*finding.weights, 0.0))
+        finding = finding._replace(weights=(*finding.weights, max(finding.weights)))
     return scene.with_network(edits.with_new_state(scene.net, name)).with_finding(name, finding)
 
 
@@ -106,7 +107,8 @@ def rename_state(scene: Scene, name: str, state: int, to: str) -> Scene:
 def delete_state(scene: Scene, name: str, state: int) -> Scene:
     state, finding = _checked_state(scene.net[name], state), scene.findings.get(name)
     if finding and finding.weights:
-        finding = finding._replace(weights=finding.weights[:state] + finding.weights[state + 1 :])
+        weights = finding.weights[:state] + finding.weights[state + 1 :]
+        finding = finding._replace(weights=weights) if any(weights) else None
     elif finding and finding.state is not None and finding.state >= state:
         finding = finding._replace(state=finding.state - 1) if finding.state > state else None
     net = edits.without_state(scene.net, name, state)

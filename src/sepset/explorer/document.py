@@ -26,6 +26,7 @@ class Document:
     net: Network
     layout: Layout
     name: str
+    lineage: int = field(default_factory=_serials.__next__)  # the same through all edits
     numbers: int = field(default_factory=_serials.__next__)  # changes with `net`
     revision: int = field(default_factory=_serials.__next__, init=False)  # changes with anything
 
@@ -51,10 +52,10 @@ class Document:
         known = {**self.places, **(new_places or {})}
         boxes, before, places = _boxes(net), _boxes(self.net), [known[name] for name in net]
         if (boxes, places) == (before, self.layout.places):
-            return Document(net, self.layout, self.name)
+            return Document(net, self.layout, self.name, self.lineage)
         if len(net) >= len(self.net) and boxes.sizes != before.sizes:
             places = boxes.separated(places)
-        return Document(net, boxes.routed(places), self.name)
+        return Document(net, boxes.routed(places), self.name, self.lineage)
 
     @cached_property
     def positioned(self) -> Network:
@@ -80,7 +81,13 @@ class Document:
             {"parent": parent, "child": child, "route": routes.get(numbered)}
             for (parent, child), numbered in zip(self.net.dag.arcs, boxes.arcs, strict=True)
         ]
-        return {"name": self.name, "numbers": self.numbers, "nodes": nodes, "arcs": arcs}
+        return {
+            "name": self.name,
+            "lineage": self.lineage,
+            "numbers": self.numbers,
+            "nodes": nodes,
+            "arcs": arcs,
+        }
 
 
 def _boxes(net: Network) -> Boxes:

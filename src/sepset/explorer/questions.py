@@ -1,6 +1,7 @@
 """What the page can ask about a scene. Each answer is ready for JSON."""
 
 from collections.abc import Callable
+from math import inf
 from typing import Any
 
 import sepset as ss
@@ -14,13 +15,26 @@ def beliefs(scene: Scene) -> dict[str, Any]:
     try:
         found = ss.marginals(scene.intervened, **scene.evidence)
     except ss.ImpossibleEvidence as error:
-        return {"problem": str(error), "conflict": list(error.findings)}
+        return _conflict(scene, error)
     except ss.TooLarge as error:
         return {"problem": str(error), "conflict": []}
     return {
         "marginals": [[name, each.probabilities.tolist()] for name, each in found.items()],
         "logEvidence": ss.log_evidence(scene.intervened, **scene.evidence),
     }
+
+
+def _conflict(scene: Scene, error: ss.ImpossibleEvidence) -> dict[str, Any]:
+    """A do() is part of it if, without that, the other findings could hold."""
+    settings = scene.states_of("do")
+    findings = {v: scene.findings[v] for v in (*error.findings, *settings)}
+    for name in settings:
+        fewer = Scene(scene.document, {v: each for v, each in findings.items() if v != name})
+        if ss.log_evidence(fewer.intervened, **fewer.evidence) == -inf:
+            del findings[name]
+    needed = ", ".join(f"{v}={state}" for v, state in settings.items() if v in findings)
+    advice = f" That is under do({needed}), which you could retract instead." * bool(needed)
+    return {"problem": f"{error}{advice}", "conflict": list(findings)}
 
 
 def table(scene: Scene, name: str, page: int) -> dict[str, Any]:

@@ -28,6 +28,7 @@ from sepset.explorer import transfers
 from sepset.explorer.actions import ACTIONS, fresh
 from sepset.explorer.questions import QUESTIONS
 from sepset.explorer.workspace import Workspace
+from sepset.files import format_suffix
 
 MAX_UPLOAD_BYTES = 256_000_000
 _MAX_CALL_BYTES = 4_000_000
@@ -54,7 +55,8 @@ def application(workspace: Workspace, token: str) -> Starlette:
     def save(name: str, rename: bool) -> str:
         scene = workspace.scene
         content = transfers.network_file(scene, name, rename)
-        workspace.note_saved(scene.document)
+        if format_suffix(name) != ".uai":  # which keeps no names
+            workspace.note_saved(scene.document)
         return b64encode(content).decode()
 
     def export(name: str, bars: bool, trail: list[str]) -> str:

@@ -77,7 +77,7 @@ class Explorer:
 
     @property
     def unsaved(self) -> bool:
-        """Whether the network has changed since it was opened or saved."""
+        """Whether this network, or one opened before it, has changes that are not saved."""
         return self._workspace.unsaved
 
     def wait(self) -> None:

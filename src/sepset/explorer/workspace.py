@@ -31,7 +31,11 @@ class Workspace:
 
     @property
     def unsaved(self) -> bool:
-        return self.scene.document not in self._saved
+        """Also if it is only in the history, because another network was opened since."""
+        with self._lock:
+            documents = (scene.document for scene in (*self._past, self.scene))
+            latest = {document.lineage: document for document in documents}
+            return any(document not in self._saved for document in latest.values())
 
     def note_saved(self, document: Document) -> None:
         self._saved.add(document)
@@ -79,7 +83,7 @@ class Workspace:
                 "findings": [[name, each._asdict()] for name, each in self.scene.findings.items()],
                 "canUndo": bool(self._past),
                 "canRedo": bool(self._future),
-                "unsaved": self.unsaved,
+                "unsaved": document not in self._saved,
                 "job": self.job and self.job.described(),
             }
 

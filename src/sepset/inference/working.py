@@ -25,7 +25,7 @@ _ONLY_ITS_STATE = "observed: the state is used, but the table only scales the an
 
 
 @dataclass(frozen=True)
-class WorkingStep:
+class EliminationStep:
     """A new table, `result`: the product of `factors`, with the variables `summed` out.
 
     `terms` counts the entries of the product.
@@ -46,7 +46,7 @@ class WorkingStep:
 
 
 @dataclass(frozen=True, repr=False)
-class Working:
+class WorkedQuery:
     """How the `answer` was found. It prints as a page of working.
 
     `dropped` maps each node whose table played no part to the reason. The last of the `steps` is
@@ -61,7 +61,7 @@ class Working:
     answer: Distribution
     factorisation: str
     dropped: Mapping[str, str]
-    steps: tuple[WorkingStep, ...]
+    steps: tuple[EliminationStep, ...]
     joint_terms: int
 
     @property
@@ -92,7 +92,7 @@ def explain_query(
     likelihood: Likelihood | None = None,
     max_memory: int | None = None,
     max_work: float | None = None,
-) -> Working:
+) -> WorkedQuery:
     """Answer as `query` does, by variable elimination, and keep the working.
 
     >>> import sepset as ss
@@ -130,7 +130,7 @@ def explain_query(
     shown = list(numbering.names)
     for name, state in evidence.hard.items():
         shown[numbering.number[name]] = f"{name}={net[name].states[state]}"
-    return Working(
+    return WorkedQuery(
         Distribution([net[name] for name in names], probabilities),
         factorisation(net),
         dropped,
@@ -139,7 +139,7 @@ def explain_query(
     )
 
 
-def _steps(question: Question, laid: Laid, shown: Sequence[str]) -> Iterator[WorkingStep]:
+def _steps(question: Question, laid: Laid, shown: Sequence[str]) -> Iterator[EliminationStep]:
     """The plan's steps until only the targets are left, then the product of what remains."""
     factors, targets = question.factors, question.last
     size = [1 if v in question.observed else n for v, n in enumerate(factors.sizes)]
@@ -159,11 +159,13 @@ def _steps(question: Question, laid: Laid, shown: Sequence[str]) -> Iterator[Wor
         kept = ", ".join(shown[v] for v in sorted(variables) if v not in summed)
         operands = [waiting.pop(t) for t in sorted((left.tensor, right.tensor)) if t in waiting]
         waiting[out.tensor] = f"f{count}({kept})"
-        yield WorkingStep(
+        yield EliminationStep(
             waiting[out.tensor],
             tuple(shown[v] for v in summed),
             tuple(operands),
             prod(size[v] for v in variables),
         )
     result = f"f{count + 1}({', '.join(shown[v] for v in targets)})"
-    yield WorkingStep(result, (), tuple(waiting.values()) or ("1",), prod(size[v] for v in targets))
+    yield EliminationStep(
+        result, (), tuple(waiting.values()) or ("1",), prod(size[v] for v in targets)
+    )

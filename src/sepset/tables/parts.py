@@ -10,8 +10,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from functools import cached_property, reduce
-from tempfile import TemporaryFile, gettempdir
+from tempfile import TemporaryFile
 from typing import IO, Any, Generic, TypeVar
+
+from sepset.files import writing_temporary
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -86,12 +88,9 @@ class _Spool:
 
     def put(self, part: object) -> _Spooled:
         place, data = self._file.seek(0, 2), memoryview(pickle.dumps(part, 5))
-        try:
+        with writing_temporary():
             while data:
                 data = data[self._file.write(data) :]
-        except OSError as error:
-            advice = "The variable TMPDIR can name another folder for temporary files"
-            raise OSError(error.errno, f"{error.strerror}. {advice}", gettempdir()) from None
         return _Spooled(place)
 
     def get(self, place: _Spooled) -> Any:

@@ -1,7 +1,9 @@
 """Excel workbooks. The first sheet is read as text, and text is never written as a formula."""
 
 from collections.abc import Iterator
+from io import BytesIO
 from math import isfinite, isnan
+from tempfile import TemporaryDirectory
 from typing import IO
 
 import fastexcel
@@ -43,7 +45,10 @@ def _with_every_digit(text: pl.Series, number: pl.Series) -> pl.Series:
 
 
 def write_sheet(chunks: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
-    with xlsxwriter.Workbook(file, {"constant_memory": True, "use_zip64": True}) as book:
+    with TemporaryDirectory(prefix="sepset-") as folder:
+        # Packed in memory, since after a failed write the library's archive complains at exit.
+        options = {"constant_memory": True, "use_zip64": True, "tmpdir": folder}
+        book = xlsxwriter.Workbook(packed := BytesIO(), options)
         sheet, row = book.add_worksheet(), 0
         for chunk in chunks:
             for cells in [chunk.columns] * (row == 0) + chunk.rows():
@@ -54,6 +59,11 @@ def write_sheet(chunks: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
                             f"and row {row + 1:,} passes that. Write .csv or .parquet instead."
                         )
                 row += 1
+        try:
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from None  # the OSError
+    file.write(packed.getbuffer())
 
 
 def _write_cell(

@@ -11,7 +11,7 @@ from typing import IO
 import polars as pl
 
 from sepset.errors import DataError, InvalidArgument, listing
-from sepset.files import PathLike, format_suffix, replacing
+from sepset.files import PathLike, format_suffix, replacing, writing_temporary
 from sepset.tables.formulas import guarded
 from sepset.tables.frames.of_polars import concatenated
 
@@ -50,7 +50,8 @@ def _write_parquet(chunks: Chunks, file: IO[bytes]) -> None:
         parts = []
         for index, chunk in enumerate(chunks):
             parts.append(Path(folder, f"{index}.arrow"))
-            chunk.write_ipc(parts[-1], compression="lz4")
+            with writing_temporary():
+                chunk.write_ipc(parts[-1], compression="lz4")
         concatenated([*map(pl.scan_ipc, parts)]).sink_parquet(file)
 
 

@@ -40,10 +40,20 @@ export const byId = (id) => find(`#${id}`, HTMLElement);
 /**
  * Make `parent` hold these children, keeping the elements that it has where they fit. So a
  * redraw takes away neither the focus, nor half-typed text, nor a button under the pointer.
- * @param {Element} parent
+ * @param {HTMLElement} parent
  * @param {Child[]} children
  */
 export function redraw(parent, children) {
+  const hadFocus = parent.contains(document.activeElement);
+  match(parent, children);
+  if (hadFocus && !parent.contains(document.activeElement)) parent.focus({ preventScroll: true });
+}
+
+/**
+ * @param {Element} parent
+ * @param {Child[]} children
+ */
+function match(parent, children) {
   const wanted = present(children).map((each) =>
     typeof each === "string" ? new Text(each) : each,
   );
@@ -70,13 +80,14 @@ function update(kept, model) {
   }
   for (const name of new Set([...kept.getAttributeNames(), ...model.getAttributeNames()])) {
     const value = model.getAttribute(name);
+    if (name === "open") continue; // that is the user's choice
     if (value === null) kept.removeAttribute(name);
     else if (name === "style") kept.style.cssText = value;
     else if (kept.getAttribute(name) !== value) kept.setAttribute(name, value);
   }
   for (const name of HANDLERS) Reflect.set(kept, name, Reflect.get(model, name));
   const chosen = model instanceof HTMLSelectElement ? model.selectedIndex : 0;
-  redraw(kept, [...model.childNodes]);
+  match(kept, [...model.childNodes]);
   if (kept instanceof HTMLSelectElement) kept.selectedIndex = chosen;
 }
 

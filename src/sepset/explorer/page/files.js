@@ -3,7 +3,8 @@
 import { Dialog } from "./dialogs.js";
 import { byId, element, find } from "./dom.js";
 import { fit } from "./graph/viewport.js";
-import { clearNotices } from "./notices.js";
+import { clearNotices, notify } from "./notices.js";
+import { nodesWithDrafts } from "./panels/drafts.js";
 import { call } from "./server.js";
 import { act, inTurn, send, state } from "./store.js";
 import { offerTraining } from "./training.js";
@@ -46,6 +47,8 @@ function offerDownload(kind, options) {
     );
     element("a", { href, download: name }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    const unfinished = nodesWithDrafts().join(", ");
+    if (unfinished) notify(`Unfinished rows of ${unfinished} are not in the file.`, "alert");
     await send("look");
   });
 }

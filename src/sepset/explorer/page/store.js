@@ -14,7 +14,7 @@ import { call, standingQuestion } from "./server.js";
 
 export const state = {
   view: /** @type {View | null} */ (null),
-  network: /** @type {Network} */ ({ name: "", numbers: 0, nodes: [], arcs: [] }),
+  network: /** @type {Network} */ ({ name: "", lineage: 0, numbers: 0, nodes: [], arcs: [] }),
   nodes: /** @type {Map<string, Variable>} */ (new Map()),
   findings: /** @type {Map<string, Finding>} */ (new Map()),
   beliefs: /** @type {Map<string, number[]>} */ (new Map()),
@@ -126,11 +126,11 @@ function showQuestion() {
 /** @param {Network} network */
 function takeNetwork(network) {
   const [old, oldNodes] = [state.network.nodes, state.nodes];
+  const isReplaced = network.lineage !== state.network.lineage;
   state.network = network;
   state.nodes = new Map(network.nodes.map((node) => [node.name, node]));
   const gone = old.filter((node) => !state.nodes.has(node.name));
   const come = network.nodes.filter((node) => !oldNodes.has(node.name));
-  const isReplaced = gone.length > 1 || come.length > 1;
   if (isReplaced) state.beliefs = new Map();
   if (!state.nodes.has(state.selected ?? "")) {
     const isRenamed = !isReplaced && gone[0]?.name === state.selected;

@@ -21,7 +21,8 @@ function buttonFor({ key, ctrlKey, metaKey, shiftKey, target }) {
   const isTyping = target instanceof HTMLInputElement;
   if (!ctrlKey && !metaKey) return isTyping ? undefined : { "/": "search", "?": "help" }[key];
   if (key.toLowerCase() === "s") return "save";
-  return isTyping ? undefined : { z: shiftKey ? "redo" : "undo", y: "redo" }[key.toLowerCase()];
+  const isUnsent = isTyping && (target.value !== target.defaultValue || "draft" in target.dataset);
+  return isUnsent ? undefined : { z: shiftKey ? "redo" : "undo", y: "redo" }[key.toLowerCase()];
 }
 
 function switchTheme() {

@@ -14,7 +14,7 @@
  * @property {number} height
  *
  * @typedef {{parent: string, child: string, route: Point[] | null}} Arc
- * @typedef {{name: string, numbers: number, nodes: Variable[], arcs: Arc[]}} Network
+ * @typedef {{name: string, lineage: number, numbers: number, nodes: Variable[], arcs: Arc[]}} Network
  * @typedef {{kind: "observed" | "do" | "soft", state: number | null, weights: number[] | null}} Finding
  * @typedef {{name: string, status: string, share: number, messages: string[]}} Job
  *

@@ -1,8 +1,9 @@
 /** Changes to the graph that both the pointer and the keys can ask for. */
 
-import { find } from "../dom.js";
+import { element, find } from "../dom.js";
+import { notify } from "../notices.js";
 import { showPanel } from "../panels/tabs.js";
-import { act, select, state } from "../store.js";
+import { act, labelOf, select, state } from "../store.js";
 import { middle } from "./viewport.js";
 
 /** @import { Point } from "../types.js" */
@@ -24,19 +25,30 @@ export function toggleState(name, place, isForced) {
 
 /** Add a node, and offer its name for typing over. @param {Point} point */
 export async function addNode([x, y] = freePoint()) {
-  if (!(await act("add_node", { x, y }))) return;
+  const early = element("input", { class: "unseen", "aria-label": "Name" }); // for quick typists
+  document.body.append(early);
+  early.focus({ preventScroll: true });
+  const isAdded = await act("add_node", { x, y });
+  early.remove();
+  if (!isAdded) return;
   showPanel("Node");
   select(state.network.nodes.at(-1)?.name ?? null);
   const name = find("#node-name", HTMLInputElement);
   name.focus();
   name.select();
+  if (early.value) document.execCommand("insertText", false, early.value); // which counts as typed
 }
 
 /** @param {string | null} name */
-export function deleteChosen(name) {
+export async function deleteChosen(name) {
   const arc = state.selectedArc;
-  if (arc) return act("delete_arc", { parent: arc.parent, child: arc.child });
-  return name !== null && act("delete_node", { name });
+  const subject = arc
+    ? `the arc ${labelOf(arc.parent)} → ${labelOf(arc.child)}`
+    : labelOf(name ?? "");
+  const isDone = arc
+    ? await act("delete_arc", { parent: arc.parent, child: arc.child })
+    : name !== null && (await act("delete_node", { name }));
+  if (isDone) notify(`Deleted ${subject}. Undo brings it back.`);
 }
 
 /** On a spiral from the middle of the view. @returns {Point} */

@@ -85,13 +85,13 @@ export function startKeys() {
     if (target.matches(":focus-visible")) keepInSight(target);
   });
   document.addEventListener("keydown", (event) => {
-    const isInGraph =
-      event.target === document.body || event.composedPath().includes(byId("canvas"));
-    if (!isInGraph || event.ctrlKey || event.metaKey || event.altKey) return;
+    const isInGraph = event.composedPath().includes(byId("canvas"));
+    if (!(isInGraph || event.target === document.body)) return;
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
     if (document.querySelector("dialog[open]")) return;
     const letter = LETTERS[event.key];
     if (letter) letter();
-    else if (event.key === "Delete" || event.key === "Backspace") deleteFocused(event);
+    else if (isInGraph && ["Delete", "Backspace"].includes(event.key)) deleteFocused(event);
     else if (!onCard(event)) return;
     event.preventDefault();
   });

@@ -10,11 +10,7 @@ const [canvas, world] = [byId("canvas"), byId("world")];
 const [FARTHEST, NO_BARS, FAR, READABLE, NEAREST_FIT, NEAREST] = [0.01, 0.07, 0.36, 0.75, 1.4, 3];
 const MARGIN = 32;
 
-const remembered = recall(
-  "viewport",
-  /** @type {{x: number, y: number, scale: number} | null} */ (null),
-);
-const view = remembered ?? { x: 0, y: 0, scale: 1 };
+const view = recall("viewport", { x: 0, y: 0, scale: 1, width: 0, height: 0 });
 let settling = 0;
 
 function show() {
@@ -83,8 +79,21 @@ export function zoom(factor, [x, y] = middle()) {
  */
 function centre([x, y], scale) {
   const [width, height] = [canvas.clientWidth, canvas.clientHeight];
-  Object.assign(view, { scale, x: width / 2 - x * scale, y: height / 2 - y * scale });
+  Object.assign(view, {
+    scale,
+    width,
+    height,
+    x: width / 2 - x * scale,
+    y: height / 2 - y * scale,
+  });
   show();
+}
+
+function keepCentred() {
+  centre(
+    [(view.width / 2 - view.x) / view.scale, (view.height / 2 - view.y) / view.scale],
+    view.scale,
+  );
 }
 
 export function fit() {
@@ -138,8 +147,8 @@ export function keepInSight(part) {
 
 /** After the first network has come. */
 export function startViewport() {
-  if (remembered) show();
-  else fit();
+  if (!view.width) fit();
+  new ResizeObserver(keepCentred).observe(canvas);
   on(["replaced"], fit);
   byId("fit").onclick = fit;
   byId("zoom-in").onclick = () => zoom(1.3);

@@ -2,6 +2,7 @@
 
 import { recall, remember } from "../memory.js";
 import { parseNumber, rounded } from "../numbers.js";
+import { state } from "../store.js";
 
 /** @import { Grid, Row } from "../types.js" */
 
@@ -14,7 +15,8 @@ const drafts = new Map(recall("drafts", /** @type {[string, string[]][]} */ ([])
  * @param {Grid} grid
  * @param {Row} row
  */
-const keyOf = (grid, row) => JSON.stringify([grid.name, grid.headings, grid.columns, row.labels]);
+const keyOf = (grid, row) =>
+  JSON.stringify([state.network.lineage, grid.name, shapeOf(grid.name), row.index]);
 
 /**
  * @param {Grid} grid
@@ -38,6 +40,35 @@ export function setDraft(grid, row, texts) {
   if (texts) drafts.set(keyOf(grid, row), texts);
   else drafts.delete(keyOf(grid, row));
   remember("drafts", [...drafts]);
+}
+
+/**
+ * @param {string} name
+ * @param {string} to
+ */
+export function renameDrafts(name, to) {
+  for (const [key, texts] of [...drafts]) {
+    const [lineage, own, ...rest] = JSON.parse(key);
+    if (own !== name || lineage !== state.network.lineage) continue;
+    drafts.delete(key);
+    drafts.set(JSON.stringify([lineage, to, ...rest]), texts);
+  }
+  remember("drafts", [...drafts]);
+}
+
+/** The nodes of this network that have a draft. */
+export function nodesWithDrafts() {
+  const keys = [...drafts.keys()].map((key) => JSON.parse(key));
+  const current = keys.filter(([lineage, name, shape]) => {
+    return lineage === state.network.lineage && shape === shapeOf(name);
+  });
+  return [...new Set(current.map(([, name]) => String(name)))];
+}
+
+/** A draft outlives a renaming, but not a change in what its row is. @param {string} name */
+function shapeOf(name) {
+  const family = [...(state.nodes.get(name)?.parents ?? []), name];
+  return family.map((each) => state.nodes.get(each)?.states.length).join();
 }
 
 /**

@@ -1,6 +1,7 @@
 /** The selected node's table. Each row is checked as it is typed, and sent once it is valid. */
 
 import { element } from "../dom.js";
+import { notify } from "../notices.js";
 import { act, labelOf, state } from "../store.js";
 import { check, draftOf, setDraft, textsOf } from "./drafts.js";
 import { changed, hint, Inquiry } from "./parts.js";
@@ -8,7 +9,14 @@ import { changed, hint, Inquiry } from "./parts.js";
 /** @import { Grid, Row } from "../types.js" */
 
 /** @type {Inquiry<Grid>} */
-const inquiry = new Inquiry("table");
+const inquiry = new Inquiry("table", () => {
+  // A valid draft that nobody is typing in has been left by a reload.
+  const grid = inquiry.answer;
+  if (grid && !(grid instanceof Error) && !document.activeElement?.closest(".grid"))
+    commit(grid, grid.rows);
+});
+/** @type {WeakSet<string[]>} */
+const sending = new WeakSet();
 let asked = { name: "", page: 0, numbers: 0 };
 
 export const isGridBusy = () => inquiry.isBusy;
@@ -28,9 +36,13 @@ export function askGrid(page = state.selected === asked.name ? asked.page : 0) {
 async function commit(grid, rows) {
   const ready = rows
     .map((row) => ({ row, draft: draftOf(grid, row), ...check(grid, row) }))
-    .filter(({ draft, fault }) => draft && !fault);
+    .filter(({ draft, fault }) => draft && !fault && !sending.has(draft));
+  for (const { draft } of ready) if (draft) sending.add(draft);
   const sent = ready.map(({ row, values }) => [row.index, values]);
-  if (!ready.length || !(await act("set_rows", { name: grid.name, rows: sent }))) return;
+  if (!ready.length) return;
+  const isDone = await act("set_rows", { name: grid.name, rows: sent });
+  for (const { draft } of ready) if (draft) sending.delete(draft);
+  if (!isDone) return;
   for (const { row, draft, values } of ready) {
     row.values = values;
     if (draftOf(grid, row) === draft) setDraft(grid, row, null);
@@ -70,6 +82,7 @@ function cell(grid, row, column, attributes) {
     .join(", ");
   return element("input", {
     ...attributes,
+    "data-draft": Boolean(draftOf(grid, row)),
     inputmode: "decimal",
     autocomplete: "off",
     "aria-label": `${grid.columns[column]}${condition && ` given ${condition}`}`,
@@ -85,15 +98,17 @@ function cell(grid, row, column, attributes) {
       const text = event.clipboardData?.getData("text").trimEnd() ?? "";
       if (!/[\t\n]/.test(text)) return;
       event.preventDefault();
-      commit(
-        grid,
-        type(
-          grid,
-          row,
-          column,
-          text.split(/\r?\n/).map((line) => line.split("\t")),
-        ),
-      );
+      const block = text.split(/\r?\n/).map((line) => line.split("\t"));
+      const [height, width] = [block.length, Math.max(...block.map((line) => line.length))];
+      const [below, beside] = [
+        grid.rows.length - grid.rows.indexOf(row),
+        grid.columns.length - column,
+      ];
+      if (height <= below && width <= beside) commit(grid, type(grid, row, column, block));
+      else {
+        const room = `From that cell, this page of the table has room for ${below} × ${beside}`;
+        notify(`${room} numbers, not ${height} × ${width}. Nothing was pasted.`, "alert");
+      }
     },
   });
 }
@@ -127,6 +142,7 @@ function lines(grid, row) {
 
 /** @param {Grid} grid */
 function table(grid) {
+  if (grid.name !== state.selected && state.nodes.has(grid.name)) return [hint("Working…")];
   const isDense = grid.form === "Table";
   const headings = [
     ...grid.headings.map((name) =>

@@ -4,6 +4,7 @@ import { element } from "../dom.js";
 import { notify } from "../notices.js";
 import { parseNumber } from "../numbers.js";
 import { act, labelOf, state } from "../store.js";
+import { renameDrafts } from "./drafts.js";
 import { askGrid, drawGrid, isGridBusy } from "./grid.js";
 import { hint, nodeChooser, nodeLink, removeButton } from "./parts.js";
 
@@ -34,6 +35,8 @@ function edit(node, action, parameters = (name) => ({ name })) {
 function textBox(node, action, attributes, more = {}) {
   const onchange = async (/** @type {{target: HTMLInputElement}} */ { target }) => {
     const to = target.value;
+    const isRenaming = action === "rename_node" && to.trim() && !state.nodes.has(to.trim());
+    if (isRenaming) renameDrafts(node.name, to.trim());
     if (!(await edit(node, action, (name) => ({ name, to, ...more }))))
       target.value = target.defaultValue;
   };
@@ -118,11 +121,13 @@ function softEvidence(node) {
       edit(node, "weigh", (name) => ({ name, weights: typed }));
     else notify("Each weight must be a number from 0 up.", "alert");
   };
-  return [
-    element("h3", {}, "Soft evidence"),
+  return element(
+    "details",
+    { open: Boolean(weights) },
+    element("summary", {}, "Soft evidence"),
     hint("How likely the report would be in each state. Only the ratios matter."),
     element("form", { class: "weights", onsubmit }, ...boxes, element("button", {}, "Apply")),
-  ];
+  );
 }
 
 /** @type {import("./parts.js").Panel} */
@@ -163,17 +168,17 @@ export const nodePanel = {
     return [
       element(
         "div",
-        { "data-key": state.network.nodes.indexOf(node) },
+        { "data-key": `${state.network.lineage} ${state.network.nodes.indexOf(node)}` },
         element(
           "div",
           { class: "line" },
           element("label", { class: "field" }, "Name", name),
           element("label", { class: "field" }, "Title", title),
         ),
+        softEvidence(node),
         ...states(node),
         ...parents(node),
         element("div", {}, ...drawGrid()),
-        ...softEvidence(node),
         element(
           "p",
           {},

@@ -102,10 +102,13 @@ export function nodeLink(name) {
 
 /**
  * @param {string} label
- * @param {() => unknown} onclick
+ * @param {() => unknown} remove
  */
-export const removeButton = (label, onclick) =>
-  element("button", { class: "remove", "aria-label": label, title: label, onclick }, "×");
+export function removeButton(label, remove) {
+  // The second click of a pair would hit the next button, which has moved up.
+  const onclick = (/** @type {MouseEvent} */ { detail }) => detail < 2 && remove();
+  return element("button", { class: "remove", "aria-label": label, title: label, onclick }, "×");
+}
 
 /**
  * An item of a ranking, with a bar.
