@@ -5,7 +5,7 @@ import networkx as nx
 import numpy as np
 import polars as pl
 import pytest
-from samples import SHARED, needs_shared, run_python, standard
+from samples import SHARED, coin, copy_of, needs_shared, run_python, standard
 
 import sepset as ss
 
@@ -219,3 +219,13 @@ def test_pc_makes_no_test_that_would_pass_anything():
     table = pl.DataFrame({k: np.where(rng.random(600) < 0.9, a, rng.permutation(a)) for k in "abc"})
     assert len(ss.learn(table, method="pc").dag.arcs) >= 2
     assert not ss.learn(table, method="pc", time_limit=1e-9).dag.arcs
+
+
+def test_chance_arcs_among_many_columns_are_pruned():
+    causes = [coin(f"c{i}") for i in range(100)]
+    cases = ss.sample(ss.Network([*causes, copy_of("weak", "c0", 0.6)]), 1000, seed=1)
+    kept = ss.learn(cases, prune=False, required=[("c1", "c2")])
+    net = ss.learn(cases, required=[("c1", "c2")])
+    assert len(net.dag.arcs) < 12 < 30 < len(kept.dag.arcs)
+    assert len(kept.dag.arcs) - len(net.dag.arcs) == net.metadata["learning"]["arcs_pruned"]
+    assert {frozenset(("c0", "weak")), frozenset(("c1", "c2"))} <= {*map(frozenset, net.dag.arcs)}

@@ -42,6 +42,9 @@ def learn(
             metavar="N", help="The most table entries in the result's plan.", show_default="1e8"
         ),
     ] = 1e8,
+    prune: Annotated[
+        bool, typer.Option(help="Drop the arcs that chance would give among so many columns.")
+    ] = True,
     steps: Annotated[int | None, typer.Option(min=1, metavar="N", help="Of annealing.")] = None,
     time_limit: Annotated[float | None, typer.Option(metavar="SECONDS")] = None,
     test: Annotated[Literal["g2", "chi2"], typer.Option(help="For pc.")] = "g2",
@@ -74,6 +77,7 @@ def learn(
         tiers=[tier.split(",") for tier in tiers or ()],
         max_parents=max_parents,
         max_entries=max_entries,
+        prune=prune,
         steps=steps,
         time_limit=time_limit,
         test=test,

@@ -37,6 +37,7 @@ def learn(
     tiers: Iterable[Names] = (),
     max_parents: int | None = None,
     max_entries: float | None = MAX_ENTRIES,
+    prune: bool = True,
     steps: int | None = None,
     time_limit: float | None = None,
     test: str = "g2",
@@ -63,9 +64,10 @@ def learn(
     `BDeu`.
 
     `required` and `forbidden` list arcs, and no arc leads from one of the `tiers` to an earlier
-    one. `max_entries` keeps the graph's `plan` affordable. `steps` is the annealing's effort, and
-    `time_limit`, in seconds, makes a search return its best so far. `bootstrap` is a number of
-    resamples from which to judge each arc. `metadata["learning"]` records how it went.
+    one. `max_entries` keeps the graph's `plan` affordable. With `prune`, annealing by BIC ends by
+    dropping the arcs that chance would give among so many columns. `steps` is the annealing's
+    effort, and `time_limit`, in seconds, makes a search return its best so far. `bootstrap` is a
+    number of resamples from which to judge each arc. `metadata["learning"]` records how it went.
 
     >>> import sepset as ss
     >>> flu = ss.example("flu")
@@ -87,7 +89,7 @@ def learn(
         reading = Reading(CellReader(unknown, missing), weights, states, bins, resources, cluster)
         table = reading.every_column(data, ignore, known)
         constraints = Constraints.checked(table, required, forbidden, tiers, max_parents)
-        search = Search(method, score, constraints, *effort, resources)
+        search = Search(method, score, constraints, *effort, resources, prune)
         with reporting_share(progress, "Learning") as report:
             budget = Budget(report=report)
             found = search.run(table, rng, budget.part(0, 1 + bootstrap))
@@ -106,6 +108,7 @@ def learn(
         "timed_out": found.stopped == OUT_OF_TIME,
         "structural_em_rounds": found.rounds,
         "arcs_lost": found.arcs_lost,
+        "arcs_pruned": found.arcs_pruned,
         "left_out": dict(table.left_out),
         **({"bootstrap": arcs} if bootstrap else {}),
     }

@@ -41,6 +41,7 @@ class Outcome(NamedTuple):
     graph: Parents
     stopped: str
     arcs_lost: int  # to keep it tractable
+    arcs_pruned: int = 0
     rounds: int = 0  # of structural EM
 
 
@@ -55,6 +56,7 @@ class Search:
     max_entries: float
     time_limit: float
     resources: Resources
+    prune: bool = False
 
     def run(self, data: Blocks, rng: np.random.Generator, budget: Budget) -> Outcome:
         budget = replace(budget, deadline=time.monotonic() + self.time_limit)
@@ -89,8 +91,13 @@ class Search:
             from sepset.learning.graphs.pc import pc_stable
 
             graph, stopped = pc_stable(counter, self.constraints, self.test, self.alpha, budget)
+        arcs_pruned = 0
+        if self.prune and (self.method, self.score) == ("annealing", "bic"):
+            from sepset.learning.graphs.pruning import pruned
+
+            graph, arcs_pruned = pruned(scorer, graph)
         graph, arcs_lost = limits.thinned(graph, scorer.losses)
-        return Outcome(graph, stopped, arcs_lost)
+        return Outcome(graph, stopped, arcs_lost, arcs_pruned)
 
     def _with_gaps(
         self,

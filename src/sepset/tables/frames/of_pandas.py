@@ -52,13 +52,21 @@ class PandasFrame(Frame):
     def _arrays(self) -> list[Any]:
         return [series.array for _, series in self.native.items()]
 
+    @cached_property
+    def _categories(self) -> list[Sequence[object] | None]:
+        return [
+            list(a.categories.to_numpy()) if isinstance(a, pd.Categorical) else None
+            for a in self._arrays
+        ]
+
     def encoder(self, columns: Sequence[int]) -> Callable[[int], Encoded]:
-        arrays = self._arrays
-        return lambda column: _encode(arrays[column])
+        arrays, listed = self._arrays, self._categories
+        return lambda c: (
+            _encode(arrays[c]) if (own := listed[c]) is None else (own, arrays[c].codes)
+        )
 
     def categories(self, columns: Sequence[int]) -> list[Sequence[object] | None]:
-        arrays = map(self._arrays.__getitem__, columns)
-        return [_encode(a)[0] if isinstance(a, pd.Categorical) else None for a in arrays]
+        return [self._categories[column] for column in columns]
 
     def filler(self) -> Fill:
         arrays = self._arrays
@@ -97,8 +105,6 @@ def _to_polars(name: str, array: Any) -> pl.Series:
 
 
 def _encode(array: Any) -> Encoded:
-    if isinstance(array, pd.Categorical):
-        return list(array.categories.to_numpy()), array.codes
     if getattr(array.dtype, "storage", "") == "pyarrow":
         from sepset.tables.frames.of_arrow import encode_arrow
 
