@@ -12,11 +12,10 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from sepset.compiling import NONE, Codes, Ints
+from sepset.compiling import NONE, Codes
 from sepset.resources import Resources
 from sepset.tables.parts import LocalParts, Parts
-from sepset.tables.training import Training
-from sepset.tables.variables import Variable
+from sepset.tables.training import OverVariables, Training
 
 R = TypeVar("R")
 
@@ -35,10 +34,9 @@ class Summary(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Blocks:
+class Blocks(OverVariables):
     """Each block is a `Training` of at least one row. `resources` are those of one step."""
 
-    variables: Sequence[Variable]
     parts: Parts[Training]
     summaries: Sequence[Summary]
     resources: Resources
@@ -54,14 +52,6 @@ class Blocks:
         summaries = list(parts.each(_summary))
         kept = [place for place, each in enumerate(summaries) if each.n_rows]
         return replace(self, parts=parts.only(kept), summaries=[summaries[p] for p in kept])
-
-    @property
-    def names(self) -> list[str]:
-        return [variable.name for variable in self.variables]
-
-    @property
-    def sizes(self) -> Ints:
-        return np.array([len(variable.states) for variable in self.variables], np.int64)
 
     @property
     def is_local(self) -> bool:

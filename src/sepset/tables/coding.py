@@ -20,6 +20,7 @@ from sepset.tables.heading import is_unnamed
 from sepset.tables.pieces import Origin, Source
 
 _MAX_CHUNK_CELLS, _MIN_CHUNK_ROWS = 2**22, 16
+_MAX_FILE_CELLS = 2**21  # fewer, since these take memory that a frame has already
 _BYTES_PER_CELL = 64  # at the worst, while a chunk is parsed and coded
 _ROWS_WORTH_THREADS = 4096
 
@@ -47,7 +48,8 @@ class CodedTable:
         """How many rows to take at a time, with `room` bytes to hold them."""
         width = len(self.source.names)
         fitting = room // (_BYTES_PER_CELL * (width + 1) + extra_bytes_per_row)
-        return int(max(_MIN_CHUNK_ROWS, min(_MAX_CHUNK_CELLS // width, fitting)))
+        most = _MAX_FILE_CELLS if self.source.whole is None else _MAX_CHUNK_CELLS
+        return int(max(_MIN_CHUNK_ROWS, min(most // width, fitting)))
 
     @property
     def verbatim(self) -> list[int]:

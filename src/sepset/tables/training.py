@@ -13,16 +13,10 @@ from sepset.tables.variables import Variable
 
 
 @dataclass(frozen=True)
-class Training:
-    """Variables are sorted by name, so that nothing learned depends on the order of the columns."""
+class OverVariables:
+    """They are sorted by name, so that nothing learned depends on the order of the columns."""
 
     variables: Sequence[Variable]
-    codes: Codes  # variables × rows, with NONE for a gap
-    weights: Floats | None = None  # all positive; None for 1 each
-    shown_order: Sequence[str] = ()
-    left_out: Mapping[str, str] = field(default_factory=dict)  # each column with the reason
-    places: Ints | None = None  # among the rows that were read, if these are only some
-    rows_before: int = 0  # the table's rows in earlier blocks
 
     @property
     def names(self) -> list[str]:
@@ -31,6 +25,16 @@ class Training:
     @property
     def sizes(self) -> Ints:
         return np.array([len(variable.states) for variable in self.variables], np.int64)
+
+
+@dataclass(frozen=True)
+class Training(OverVariables):
+    codes: Codes  # variables × rows, with NONE for a gap
+    weights: Floats | None = None  # all positive; None for 1 each
+    shown_order: Sequence[str] = ()
+    left_out: Mapping[str, str] = field(default_factory=dict)  # each column with the reason
+    places: Ints | None = None  # among the rows that were read, if these are only some
+    rows_before: int = 0  # the table's rows in earlier blocks
 
     @property
     def total_weight(self) -> float:
