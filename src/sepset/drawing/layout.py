@@ -68,7 +68,8 @@ class Boxes:
     def layering(self) -> dict[str, object]:
         """The attributes with which Graphviz finds that layout."""
         effort = {"nslimit": 1, "mclimit": 0.3} if len(self.sizes) > _MOST_POLISHED else {}
-        spacing = {"nodesep": 0.3, "ranksep": 0.6, **effort}
+        gap = 0.6 if len(self.sizes) <= _MOST_ROUTED else 3  # many arcs need room to fan out
+        spacing = {"nodesep": 0.3, "ranksep": gap, **effort}
 
         def scale(direction: str) -> float:
             box = self._layers({"rankdir": direction, "splines": "none", **spacing})["bb"]

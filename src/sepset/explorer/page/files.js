@@ -2,7 +2,6 @@
 
 import { Dialog } from "./dialogs.js";
 import { byId, element, find } from "./dom.js";
-import { fit } from "./graph/viewport.js";
 import { clearNotices, notify } from "./notices.js";
 import { nodesWithDrafts } from "./panels/drafts.js";
 import { call } from "./server.js";
@@ -15,7 +14,7 @@ const TABLES = ["csv", "tsv", "tab", "txt", "parquet", "pq", "xlsx", "xls", "ods
 async function open(file) {
   const extension = file.name.toLowerCase().replace(/\.gz$/, "").split(".").at(-1) ?? "";
   if (TABLES.includes(extension)) offerTraining(file);
-  else if (await act("open", { name: file.name }, file)) fit();
+  else await act("open", { name: file.name }, file);
 }
 
 /** @param {(file: File) => void} take */
@@ -75,7 +74,7 @@ export function startFiles() {
   byId("new").onclick = () => starts.open();
   starts.onSubmit(async (_, button) => {
     const example = button?.getAttribute("value");
-    if (await act("fresh", { example: example === "nothing" ? null : example })) fit();
+    await act("fresh", { example: example === "nothing" ? null : example });
   });
   byId("open").onclick = () => choose(open);
   byId("data").onclick = () => choose(offerTraining);

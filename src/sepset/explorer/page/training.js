@@ -2,7 +2,6 @@
 
 import { Dialog } from "./dialogs.js";
 import { byId, find } from "./dom.js";
-import { fit } from "./graph/viewport.js";
 import { clearNotices, messageOf, notify } from "./notices.js";
 import { act, send, state } from "./store.js";
 
@@ -58,7 +57,6 @@ async function follow(started) {
   if (status === "failed") throw new Error(messages.join(" "));
   if (status !== "done") return notify("Cancelled. The network is as it was.");
   for (const message of messages) notify(message);
-  fit();
 }
 
 /** After the first view has come, since a job may have outlived the page. */

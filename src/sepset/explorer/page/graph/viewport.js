@@ -8,6 +8,7 @@ import { on, state } from "../store.js";
 
 const [canvas, world] = [byId("canvas"), byId("world")];
 const [FARTHEST, NO_BARS, FAR, READABLE, NEAREST_FIT, NEAREST] = [0.01, 0.07, 0.36, 0.75, 1.4, 3];
+const BLUR = 0.15;
 const MARGIN = 32;
 
 const view = recall("viewport", { x: 0, y: 0, scale: 1, width: 0, height: 0 });
@@ -145,11 +146,24 @@ export function keepInSight(part) {
   show();
 }
 
+/** The whole of a new network or, if that would be a blur, the node with the most arcs. */
+function introduce() {
+  fit();
+  if (view.scale >= BLUR) return;
+  const arcsAt = new Map(state.network.nodes.map(({ name }) => [name, 0]));
+  for (const { parent, child } of state.network.arcs) {
+    for (const end of [parent, child]) arcsAt.set(end, 1 + (arcsAt.get(end) ?? 0));
+  }
+  const [name] = [...arcsAt].reduce((most, each) => (each[1] > most[1] ? each : most));
+  const hub = state.nodes.get(name);
+  if (hub) centre([hub.x, hub.y], 0.6);
+}
+
 /** After the first network has come. */
 export function startViewport() {
-  if (!view.width) fit();
+  if (!view.width) introduce();
   new ResizeObserver(keepCentred).observe(canvas);
-  on(["replaced"], fit);
+  on(["replaced"], introduce);
   byId("fit").onclick = fit;
   byId("zoom-in").onclick = () => zoom(1.3);
   byId("zoom-out").onclick = () => zoom(1 / 1.3);
