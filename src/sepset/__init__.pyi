@@ -4,6 +4,7 @@ from .distributions.divergence import kl_divergence
 from .distributions.imaps import from_joint, minimal_imap, reverse_arc
 from .drawing.pictures import Picture, draw
 from .errors import (
+    ClusterError,
     DataError,
     ImpossibleEvidence,
     InvalidArgument,
@@ -60,6 +61,7 @@ __all__ = [
     "DAG",
     "BDeu",
     "Bins",
+    "ClusterError",
     "Comparison",
     "DataError",
     "Derivation",

@@ -48,3 +48,12 @@ def test_links_lead_somewhere(page):
 def test_every_public_name_loads_and_is_documented():
     for name in ss.__all__:
         assert getattr(ss, name).__doc__, name
+
+
+def test_every_error_is_public():
+    errors = {
+        kind.__name__
+        for kind in ss.SepsetError.__subclasses__()
+        if kind.__module__ == "sepset.errors"
+    }
+    assert errors <= set(ss.__all__)

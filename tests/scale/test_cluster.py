@@ -20,7 +20,11 @@ import sepset as ss
 
 CAR = ss.example("car")
 WHOLE = ss.sample(CAR, 2000, seed=1).cast(pl.String).to_pandas()
-GAPPY = with_gaps(pl.from_pandas(WHOLE), 0.2).to_pandas().set_axis(np.arange(2000) * 7 + 3)
+GAPPY = (
+    with_gaps(pl.from_pandas(WHOLE), 0.2)
+    .to_pandas()
+    .set_axis(pd.Index(np.arange(2000) * 7 + 3, name="id"))
+)
 
 
 @pytest.fixture(scope="module")
@@ -74,6 +78,12 @@ def test_scoring_and_imputing_are_lazy(client):
     same(
         ss.impute(CAR, split(GAPPY), probability=True).compute(),
         ss.impute(CAR, GAPPY, probability=True),
+    )
+    shuffled = split(GAPPY).shuffle("Radio", npartitions=3)
+    same(ss.impute(CAR, shuffled).compute().sort_index(), ss.impute(CAR, GAPPY))
+    same(
+        ss.impute(CAR, shuffled.repartition(npartitions=1)).compute().sort_index(),
+        ss.impute(CAR, GAPPY),
     )
     same(ss.surprise(CAR, split(GAPPY)).compute(), ss.surprise(CAR, GAPPY))
 
@@ -187,3 +197,36 @@ def test_without_a_cluster():
         print(ss.learn(parts) == expected, ss.impute(flu, parts, output="a.csv").rows)
     """)
     assert shown.split() == ["False", "True", "500"]
+
+
+@pytest.mark.parametrize("output", ["out.csv", "out.parquet"])
+def test_a_filtered_frame_is_written_under_one_header(client, output):
+    rows = pd.DataFrame({"Nose": ["yes"] * 4 + ["no", None, "yes", "no"] + ["no"] * 4})
+    read, flu = pl.read_csv if "csv" in output else pl.read_parquet, ss.example("flu")
+    ss.posteriors(flu, dd.from_pandas(rows, 3).dropna(), "Flu", output=output)
+    assert_frame_equal(
+        read(output), ss.posteriors(flu, pl.from_pandas(rows.dropna()), "Flu").to_frame()
+    )
+    ss.impute(flu, dd.from_pandas(rows.rename_axis("id"), 3).dropna(), output=output)
+    assert read(output)["id"].to_list() == rows.dropna().index.tolist()
+
+
+def test_lazy_filling_keeps_one_type_a_column(client):
+    flu = ss.example("flu")
+    rows = dd.from_pandas(pd.DataFrame({"Flu": ["yes", "no", None, None], "Nose": ["yes"] * 4}), 2)
+    assert ss.impute(flu, rows.astype("category")).compute()["Flu"].tolist() == [
+        "yes",
+        "no",
+        "no",
+        "no",
+    ]
+    with pytest.warns(ss.SepsetWarning, match="Made text of 'Sinus'"):
+        ss.impute(flu, rows.assign(Sinus=np.nan)).to_parquet("filled")
+    assert pd.read_parquet("filled")["Sinus"].tolist() == ["yes"] * 4
+
+
+def test_categories_that_differ_between_partitions_are_united(client):
+    rows = dd.from_pandas(pd.DataFrame({"s": np.repeat(np.arange(20)[::-1], 10)}), 2).astype(
+        "category"
+    )
+    assert_alike(ss.fit(ss.DAG(nodes="s"), rows), ss.fit(ss.DAG(nodes="s"), rows.compute()))

@@ -149,7 +149,7 @@ def test_folders_named_key_equals_value_give_columns():
 def test_faults_in_a_folder_name_the_file():
     write_parts("parts")
     with pytest.raises(ss.InvalidArgument, match="part of the input"):
-        ss.impute(CAR, "parts", output="parts/part.3.parquet")
+        ss.impute(CAR, "parts", output="parts/new.parquet")
     GAPPY.head(9).with_columns(Radio=pl.lit("loud")).write_parquet("parts/part.50.parquet")
     for read in (ss.fit, partial(ss.posteriors, output="out.parquet")):
         with pytest.raises(ss.DataError, match=r"part.50.parquet, row 1, column 'Radio'"):
@@ -198,3 +198,14 @@ def test_a_full_disk_leaves_an_earlier_output():
     assert {path.name: path.read_text() for path in Path().iterdir()} == dict.fromkeys(
         outputs, "earlier"
     )
+
+
+def test_a_stored_index_is_no_variable_and_an_empty_column_has_the_others_type():
+    rows = pl.DataFrame({"a": [0, 1, 1, 1] * 50, "b": [1, 0, 0, 0] * 50}).to_pandas()
+    Path("parts").mkdir()
+    rows.sample(100, random_state=0).to_parquet("parts/0.parquet")
+    assert ss.learn("parts").names == ("a", "b")
+    rows.assign(b=None).to_parquet("parts/1.parquet")
+    filled = ss.impute(ss.learn("parts"), "parts")
+    assert filled.schema == {"a": pl.Int64, "b": pl.Int64}
+    assert (filled["a"] + filled["b"] == 1).all()

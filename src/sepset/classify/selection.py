@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from sepset.classify.classifier import BayesNetClassifier
+from sepset.errors import listing
 from sepset.files import PathLike
 from sepset.model.network import Network
 from sepset.theory.bounds import Bound
@@ -104,7 +105,7 @@ class Selection:
         reasons: dict[str, list[str]] = {}
         for each in self.candidates:
             reasons.setdefault(each.bound.withheld or "", []).append(each.structure)
-        lines += [f"No bound for {'; '.join(n)}: {why}." for why, n in reasons.items() if why]
+        lines += [f"No bound for {listing(n, 20)}: {why}." for why, n in reasons.items() if why]
         if given := [each.bound for each in self.candidates if not each.bound.withheld]:
             chance = f"{1 - self.bound.delta:.10g}"
             lines.append(f"These bounds hold all together with probability {chance}, assuming that")
@@ -112,7 +113,7 @@ class Selection:
         return "\n".join([
             *lines,
             "",
-            f"The winner by {self.by} on {self.training_rows:,} rows is {self.winner.structure}.",
+            f"The winner by {self.by} on {self.training_rows:,} rows is {self.winner.structure!r}.",
             f"On {self.held_out_rows:,} held-out rows its error is {self.error:.4f}. True error:",
             self.bound.describe(),
         ])  # fmt: skip

@@ -10,7 +10,7 @@ from sepset.files import PathLike, is_same_file
 from sepset.inference.table_pass import Account, TablePass, TableQuestion
 from sepset.progress import ProgressOption, reporting
 from sepset.tables.frames import Frame
-from sepset.tables.parquet import ParquetFiles, is_several
+from sepset.tables.parquet import ParquetFiles
 from sepset.tables.pieces import FrameSource, Piece
 from sepset.tables.scheduling import Scheduler, cluster_for
 from sepset.tables.source import TableLike, is_dask_frame, open_table
@@ -53,9 +53,10 @@ def start(question: TableQuestion, cases: TableLike, to: Destination, in_place: 
             "A Dask frame's result is lazy, and runs where you compute it. Leave `scheduler` out."
         )
     source = open_table(cases, question.net.dag._labels)
-    parts = source.files if isinstance(source, ParquetFiles) and is_several(cases) else ()
-    if any(is_same_file(file.path, to.output) for file in parts):
-        raise InvalidArgument(f"The output, {to.output}, is a part of the input. Move it away.")
+    if to.output is not None and isinstance(source, ParquetFiles) and source.takes_in(to.output):
+        raise InvalidArgument(
+            f"The output, {to.output}, would be a part of the input. Name another."
+        )
     return TablePass(question, source, to.progress)
 
 
@@ -112,7 +113,7 @@ def _lazily(run: TablePass, cases: Any) -> Any:
     return mapped(cases, partial(_partition_answered, question))
 
 
-def _partition_answered(question: TableQuestion, piece: Piece) -> Frame:
+def _partition_answered(question: TableQuestion, piece: Piece) -> Any:
     from distributed import warn as warn_the_client
 
     frame, account, warnings = _answered(question, piece)
@@ -120,4 +121,4 @@ def _partition_answered(question: TableQuestion, piece: Piece) -> Frame:
         warnings.append(f"In {piece.origin.label}, {account.complaint(question.fate)}")
     for message in warnings:
         warn_the_client(message, SepsetWarning)
-    return frame
+    return frame.native

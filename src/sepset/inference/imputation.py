@@ -11,7 +11,7 @@ from sepset.compiling import NONE, Codes, Floats
 from sepset.engine.factors import wanting, wanting_best_states
 from sepset.errors import ImpossibleEvidence, TooLarge
 from sepset.files import PathLike
-from sepset.inference.delivery import Destination, delivered, start
+from sepset.inference.delivery import Destination, delivered, is_lazy, start
 from sepset.inference.explainer import MAX_DENSE, Explainer
 from sepset.inference.noisy_forms import absent_state
 from sepset.inference.numbering import check_network, numbering_of
@@ -74,6 +74,11 @@ def impute(
     to = Destination(output, escape_formulas, scheduler, progress)
     run = start(question, cases, to, in_place=True)
     check_new_names(run.table.source.names, added)
+    if is_lazy(cases, to):
+        from sepset.tables.dask_frames import with_room_for
+
+        columns = run.table.columns.items()
+        cases = with_room_for(cases, {c: net[v].states for v, c in columns if not net[v].bins})
     return delivered(run, cases, to)
 
 

@@ -19,7 +19,7 @@ class Posteriors(Mapping[str, Floats]):
 
     `log_evidence` has one number for each row. `method` names the regime that was used, and
     `ignored_columns` the columns that are no variable. For a Dask frame, the arrays and the frame
-    are lazy ones of Dask's.
+    are lazy ones of Dask's, and `method` is the one asked for.
 
     >>> import polars as pl, sepset as ss
     >>> cases = pl.DataFrame({"Nose": ["yes", None], "Headache": ["yes", "no"]})

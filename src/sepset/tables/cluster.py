@@ -152,6 +152,7 @@ def sealed(value: object) -> Delayed:
 @contextmanager
 def connected(scheduler: object) -> Iterator[Cluster]:
     """To an address or a client; with None, to Dask's default."""
+    scheduler = getattr(scheduler, "scheduler_address", scheduler)  # as a LocalCluster has
     if not (scheduler is None or isinstance(scheduler, str | distributed.Client)):
         raise InvalidArgument(
             f"scheduler must be an address or a distributed.Client, not {scheduler!r}."

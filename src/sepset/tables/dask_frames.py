@@ -1,6 +1,6 @@
 """A Dask data frame as a source, with a piece for each partition."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 from uuid import uuid4
@@ -8,7 +8,9 @@ from uuid import uuid4
 import dask
 from dask.dataframe.utils import clear_known_categories
 
+from sepset.errors import listing, warn
 from sepset.tables.frames import Frame, wrap
+from sepset.tables.frames.of_pandas import can_hold
 from sepset.tables.pieces import Origin, Piece
 
 
@@ -28,30 +30,41 @@ class DaskSource:
         return len(self._frame)
 
     def partitions(self) -> list[Any]:
-        """Delayed pieces."""
-        return [dask.delayed(_piece)(each, n) for n, each in enumerate(self._frame.to_delayed())]
+        """Delayed pieces. An index with no name only counts within a partition, and is dropped."""
+        is_named = any(name is not None for name in self._frame._meta.index.names)
+        frame = self._frame if is_named else self._frame.reset_index(drop=True)
+        return [dask.delayed(_piece)(each, n) for n, each in enumerate(frame.to_delayed())]
 
     def pieces(self, n_rows: int, verbatim: Collection[int] = ()) -> Iterator[Piece]:
         return (partition.compute() for partition in self.partitions())
 
 
-def _piece(partition: Any, number: int) -> Piece:
-    """Partitions are numbered from 0, as `get_partition` takes them."""
-    return Piece(wrap(partition), Origin(f"partition {number} of the table"))
-
-
-def mapped(frame: Any, step: Callable[[Piece], Frame]) -> Any:
+def mapped(frame: Any, step: Callable[[Piece], Any]) -> Any:
     """A lazy frame of the step's results, which may give a column further categories."""
-    meta = clear_known_categories(step(_piece(frame._meta, 0)).native, index=False)
+    meta = clear_known_categories(step(_piece(frame._meta, 0)), index=False)
     return frame.map_partitions(_Mapper(step), meta=meta, enforce_metadata=False)
 
 
 class _Mapper:
-    def __init__(self, step: Callable[[Piece], Frame]) -> None:
+    def __init__(self, step: Callable[[Piece], Any]) -> None:
         self._step, self._token = step, uuid4().hex
 
     def __call__(self, partition: Any, partition_info: dict[str, int] | None = None) -> Any:
-        return self._step(_piece(partition, (partition_info or {}).get("number", 0))).native
+        return self._step(_piece(partition, (partition_info or {}).get("number", 0)))
 
     def __dask_tokenize__(self) -> str:
+        """Or Dask would hash the whole network."""
         return self._token
+
+
+def with_room_for(frame: Any, states: Mapping[int, Sequence[str]]) -> Any:
+    """Columns whose type cannot hold their states become text, in every partition alike."""
+    meta = frame._meta
+    narrow = [meta.columns[c] for c, own in states.items() if not can_hold(meta.iloc[:, c], own)]
+    if narrow:
+        warn(f"Made text of {listing(narrow)}, to hold states that the column's type could not.")
+    return frame.astype(dict.fromkeys(narrow, "string")) if narrow else frame
+
+
+def _piece(partition: Any, number: int) -> Piece:
+    return Piece(wrap(partition), Origin(f"partition {number} of the table"))

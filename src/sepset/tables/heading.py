@@ -37,7 +37,12 @@ def _is_title(rows: Sequence[Sequence[str]]) -> bool:
 
 
 def is_unnamed(name: str, column: int) -> bool:
-    return name == f"column {column + 1}"
+    return name == f"column {column + 1}" or is_stored_index(name)
+
+
+def is_stored_index(name: str) -> bool:
+    """pandas and Dask save a nameless index under such a name."""
+    return bool(re.fullmatch(r"__index_level_\d+__|__null_dask_index__", name))
 
 
 def _names(header: Sequence[str], label: str) -> list[str]:

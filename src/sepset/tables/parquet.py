@@ -2,7 +2,7 @@
 
 import glob
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -11,8 +11,9 @@ from urllib.parse import unquote
 import polars as pl
 
 from sepset.errors import DataError, MissingFile, listing, warn
-from sepset.files import DAMAGED_GZIP, PathLike, format_suffix, is_gzipped, open_bytes
+from sepset.files import DAMAGED_GZIP, PathLike, format_suffix, is_gzipped, is_same_file, open_bytes
 from sepset.tables.frames import Frame, PolarsFrame
+from sepset.tables.heading import is_stored_index
 from sepset.tables.pieces import Origin, Piece
 
 SUFFIXES = (".parquet", ".pq")
@@ -31,25 +32,38 @@ class ParquetFiles:
     def __init__(self, path: PathLike) -> None:
         self.label = str(path)
         listed = _files_in(path) if is_several(path) else {Path(path): {}}
-        self.files = [_File(each, constants) for each, constants in listed.items()]
-        first, *others = self.files
-        self.names, self.max_rows = first.names, sum(file.n_rows for file in self.files)
-        for file in others:
-            if unshared := sorted(set(file.names) ^ set(first.names)):
+        self._path, self._files = path, [_File(each, own) for each, own in listed.items()]
+        first, self.max_rows = self._files[0], sum(file.n_rows for file in self._files)
+        shared = set(first.types).intersection(*(file.types for file in self._files))
+        for file in self._files:
+            unshared = sorted(set(file.types) ^ set(first.types))
+            if unshared := [name for name in unshared if not is_stored_index(name)]:
                 raise DataError(
                     f"The files of a table need the same columns, but only one of {first.label} "
                     f"and {file.label} has {listing(unshared)}."
                 )
+        self.names = [name for name in first.types if name in shared]
+        # A column of nothing but nulls has no type of its own.
+        self._types = {
+            name: next((f.types[name] for f in self._files if f.types[name] != pl.Null), pl.Null())
+            for name in self.names
+        }
+
+    def takes_in(self, path: PathLike) -> bool:
+        """Whether a file written there would be one of several that are read."""
+        if Path(self._path).is_dir() and format_suffix(path) in SUFFIXES:
+            return Path(path).resolve().is_relative_to(Path(self._path).resolve())
+        return is_several(self._path) and any(is_same_file(f.path, path) for f in self._files)
 
     def pieces(self, n_rows: int, verbatim: Collection[int] = ()) -> Iterator[Piece]:
         return (read() for read in self.readers(n_rows))
 
     def readers(self, n_rows: int) -> list[Callable[[], Piece]]:
         """Each reads one piece, in whatever process it is called."""
-        spans = [(file, begin) for file in self.files for begin in range(0, file.n_rows, n_rows)]
+        spans = [(file, begin) for file in self._files for begin in range(0, file.n_rows, n_rows)]
         return [
-            partial(file.piece, begin, n_rows, self.names)
-            for file, begin in spans or [(self.files[0], 0)]
+            partial(file.piece, begin, n_rows, self._types)
+            for file, begin in spans or [(self._files[0], 0)]
         ]
 
 
@@ -59,18 +73,18 @@ class _File:
         with open_bytes(path) as file, self._reading():
             # Parquet is read from its end, which a gzip stream cannot offer.
             self._data = file.read() if is_gzipped(path) else self.path
-            own = self._scan().collect_schema().names()
+            own = self._scan().collect_schema()
             self.n_rows: int = self._scan().select(pl.len()).collect().item()
         self._constants = {name: value for name, value in constants.items() if name not in own}
-        self.names = [*own, *self._constants]
+        self.types = {**own, **dict.fromkeys(self._constants, pl.String())}
 
-    def piece(self, begin: int, n_rows: int, names: list[str]) -> Piece:
+    def piece(self, begin: int, n_rows: int, types: Mapping[str, pl.DataType]) -> Piece:
         with self._reading():
             rows = self._scan().slice(begin, n_rows).collect()
         rows = rows.with_columns(pl.lit(v, pl.String).alias(k) for k, v in self._constants.items())
-        return Piece(
-            PolarsFrame(rows[:, [*map(self.names.index, names)]]), Origin(self.label, begin)
-        )
+        columns = map(rows.get_column, types)
+        rows = pl.DataFrame([c.cast(types[c.name]) if c.dtype == pl.Null else c for c in columns])
+        return Piece(PolarsFrame(rows), Origin(self.label, begin))
 
     def _scan(self) -> pl.LazyFrame:
         return pl.scan_parquet(self._data, glob=False, hive_partitioning=False)

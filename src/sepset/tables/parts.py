@@ -5,6 +5,7 @@
 
 import operator
 import pickle
+import sys
 import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -42,13 +43,13 @@ class Parts(ABC, Generic[T]):
 
 
 class LocalParts(Parts[T]):
-    """Parts stay in memory while their `nbytes` fit in `room`. The rest go to a temporary file."""
+    """Parts stay in memory while they fit in `room`. The rest go to a temporary file."""
 
     def __init__(self, parts: Iterable[T], room: float = 0) -> None:
         self._room, self._spool, held = room, _Spool(), 0
         self._parts: list[T | _Spooled] = []
         for part in parts:
-            held += getattr(part, "nbytes", 0)
+            held += sys.getsizeof(part)
             fits = held <= room or not self._parts
             self._parts.append(part if fits else self._spool.put(part))
 

@@ -54,8 +54,7 @@ class RawBlock:
             return block
         return block.weighed(np.array([*map(number_of, read[-1].values), np.nan])[read[-1].places])
 
-    @property
-    def nbytes(self) -> int:
+    def __sizeof__(self) -> int:
         sizes = (c.places.nbytes + _BYTES_A_VALUE * len(c.values) for c in self.columns.values())
         return sum(sizes) + getattr(self.weights, "nbytes", 0)
 

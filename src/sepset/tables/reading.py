@@ -26,6 +26,7 @@ from sepset.tables.blocks import Blocks
 from sepset.tables.cells import CellReader, has_commas
 from sepset.tables.coding import match_columns
 from sepset.tables.columns import PIECE_CELLS, Column, no_rows
+from sepset.tables.heading import is_stored_index
 from sepset.tables.parts import LocalParts, Parts
 from sepset.tables.pieces import Origin, Source
 from sepset.tables.raw_blocks import Extent, RawBlock, added_tallies, checked_weights, no_weight
@@ -222,7 +223,8 @@ def kept_columns(source: Source, ignore: Names) -> dict[str, int]:
         raise DataError(f"In {source.label}, two columns are named {repeated!r}. Rename one.")
     headings = Labels(source.names)
     skipped = {headings.index(name, "column") for name in each_of(ignore)}
-    return {name: place for name, place in headings.position.items() if place not in skipped}
+    places = headings.position.items()
+    return {name: c for name, c in places if c not in skipped and not is_stored_index(name)}
 
 
 def _by_name(option: Any, names: Sequence[str], role: str) -> dict[str, Any]:

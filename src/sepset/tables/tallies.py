@@ -76,7 +76,7 @@ class Tally:
             None if spellings is None or len(spellings) > MOST_VALUES else spellings,
             max(self.greatest, other.greatest),
             self.are_whole and other.are_whole,
-            self.categories if self.categories == other.categories else None,
+            _united(self.categories, other.categories),
         )._condensed()
 
     def _condensed(self) -> "Tally":
@@ -101,6 +101,11 @@ def label_of(value: object, reader: CellReader) -> str | None:
     text = unicodedata.normalize("NFC", str(value)).strip()
     is_gap = is_absent(value) or text in ("", "?") or reader.missing.candidates(value)
     return None if is_gap else text
+
+
+def _united(a: Sequence[object] | None, b: Sequence[object] | None) -> Sequence[object] | None:
+    """As pandas unites the categories of partitions."""
+    return None if a is None or b is None else list(dict.fromkeys([*a, *b]))
 
 
 def _add(words: dict[str, tuple[float, float]], word: str, amount: Sequence[float]) -> None:

@@ -53,8 +53,7 @@ class Training(OverVariables):
         """By row."""
         return np.asarray(self.codes.min(axis=0) == NONE)
 
-    @property
-    def nbytes(self) -> int:
+    def __sizeof__(self) -> int:
         return sum(getattr(each, "nbytes", 0) for each in (self.codes, self.weights, self.places))
 
     def row_number(self, row: int) -> int:

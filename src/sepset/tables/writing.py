@@ -27,7 +27,7 @@ def write_table(frames: Chunks, path: PathLike, escape_formulas: bool) -> None:
         frames = map(guarded, frames)
     with nullcontext(sys.stdout.buffer) if to_stdout else replacing(path) as file:
         try:
-            _WRITERS[suffix or ".csv"](frames, file)
+            _WRITERS[suffix or ".csv"](_under_one_header(frames), file)
         except pl.exceptions.PolarsError as error:
             cause = str(error).partition("\n")[0]
             raise DataError(f"{path}: the table cannot be written ({cause}).") from None
@@ -36,6 +36,18 @@ def write_table(frames: Chunks, path: PathLike, escape_formulas: bool) -> None:
 def _write_delimited(delimiter: str, chunks: Chunks, file: IO[bytes]) -> None:
     for index, chunk in enumerate(chunks):
         file.write(chunk.write_csv(include_header=index == 0, separator=delimiter).encode())
+
+
+def _under_one_header(chunks: Chunks) -> Chunks:
+    first = next(chunks)
+    header = first.columns
+    yield first
+    for chunk in chunks:
+        if chunk.columns != header:
+            raise DataError(
+                f"Some rows have the columns {listing(header)}, others {listing(chunk.columns)}."
+            )
+        yield chunk
 
 
 def _write_workbook(chunks: Chunks, file: IO[bytes]) -> None:

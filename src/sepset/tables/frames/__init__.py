@@ -29,6 +29,8 @@ def wrap(table: object) -> Frame:
     if PolarsFrame.fits(table):
         return PolarsFrame.collected(table)
     hint = " Wrap it in a data frame." if isinstance(table, Mapping | Sequence | np.ndarray) else ""
+    if type(table).__module__.startswith("dask"):
+        raise DataError("This needs the whole table in memory. Call its compute() first.")
     raise DataError(
         f"A table is a pandas, Polars or Arrow table, or a path, not {type(table).__name__}.{hint}"
     )

@@ -27,6 +27,10 @@ class Frame(ABC):
     def __len__(self) -> int:
         return len(self.native)
 
+    def __sizeof__(self) -> int:
+        """Roughly, for Dask to know when to spill it."""
+        return 16 * len(self) * len(self.names)
+
     @property
     @abstractmethod
     def names(self) -> list[str]: ...

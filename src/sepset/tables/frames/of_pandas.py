@@ -113,12 +113,29 @@ def _encode(array: Any) -> Encoded:
     return list(values), places
 
 
+def can_hold(column: pd.Series, labels: Sequence[str]) -> bool:
+    """Whether any of the labels could be written into it with no change of type."""
+    return (
+        isinstance(column.dtype, pd.CategoricalDtype)
+        or not _fill(
+            column.array.take([-1] * len(labels), allow_fill=True),
+            labels,
+            np.arange(len(labels), dtype=np.int32),
+            None,
+        )[1]
+    )
+
+
 def _fill(old: Any, labels: Sequence[str], states: Codes, only: Mask | None) -> tuple[Any, str]:
     if isinstance(old, pd.Categorical):
         kind = _KINDS.get(pd.api.types.infer_dtype(old.categories), "other")
         codes, added = category_codes(old.categories, kind, labels, states, only)
         codes, dtype = codes if only is None else np.where(only, codes, old.codes), old.dtype
-        dtype = old.add_categories(added).dtype if added else dtype
+        if added:
+            categories = old.add_categories(added).categories
+            if isinstance(old.categories.dtype, pd.StringDtype):  # which adding may have changed
+                categories = categories.astype(old.categories.dtype)
+            dtype = pd.CategoricalDtype(categories, old.ordered)
         return pd.Categorical.from_codes(codes, dtype=dtype), GAINED_LAST * bool(
             added and old.ordered
         )

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from sepset.compiling import Codes, Floats
+from sepset.errors import DataError
 from sepset.tables.frames.interface import (
     BECAME_TEXT,
     GAINED_LAST,
@@ -75,7 +76,13 @@ class PolarsFrame(Frame):
 
     def above(self, rest: Sequence[Self]) -> Self:
         parts = [each.native.lazy() for each in (self, *rest)]
-        return type(self)(concatenated(parts).collect()) if rest and self.names else self
+        try:
+            return type(self)(concatenated(parts).collect()) if rest and self.names else self
+        except pl.exceptions.PolarsError as error:
+            cause = str(error).partition("\n")[0]
+            raise DataError(
+                f"The parts of the table differ in a column's type ({cause})."
+            ) from None
 
     def for_writing(self) -> pl.DataFrame:
         return pl.DataFrame(self.native)
