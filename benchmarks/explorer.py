@@ -1,6 +1,6 @@
 """Time the explorer in headless Chromium: from a click until the new bars are painted.
 
-python benchmarks/explorer.py NETWORKS_FOLDER
+python benchmarks/explorer.py NETWORKS_FOLDER [NETWORK ...]
 """
 
 import shutil
@@ -56,7 +56,7 @@ def main() -> None:
     )
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for name in ("alarm", "hailfinder", "pathfinder", "munin"):
+        for name in sys.argv[2:] or ("alarm", "hailfinder", "pathfinder", "munin"):
             net, rng = harness.load(Path(sys.argv[1]), name), np.random.default_rng(0)
             ss.marginals(ss.Network(net.values()))  # so that the kernels are compiled
             case = harness.forward_sample(net, 1, rng)
