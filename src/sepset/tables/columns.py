@@ -12,6 +12,7 @@ from sepset.tables.coding import for_each_column, labels_in
 from sepset.tables.pieces import Origin, Piece, Source
 
 PIECE_CELLS = 2**22
+_TURNS = 4  # counters for each value, so that a run of one value does not wait on one of them
 
 
 class Column(NamedTuple):
@@ -47,9 +48,9 @@ class Column(NamedTuple):
 
     def tallies(self, weights: Floats | None) -> Floats:
         """The weight of the rows that hold each value."""
-        found = np.zeros(1 + len(self.values))
-        _tally.compiled(self.places, np.empty(0) if weights is None else weights, found)
-        return found[1:]
+        found = np.zeros((1 + len(self.values), _TURNS))
+        _tally.compiled(self.places, np.empty(0) if weights is None else weights, found.reshape(-1))
+        return np.asarray(found[1:].sum(axis=1))
 
     def recoded(self, by_value: Codes, out: Codes) -> Codes:
         _recode.compiled(self.places, by_value, out)
@@ -101,7 +102,7 @@ def _joined(parts: Sequence[Column]) -> Column:
 def _tally(places: Codes, weights: Floats, found: Floats) -> None:
     """With no weights, each row has 1."""
     for row in range(len(places)):
-        found[1 + places[row]] += weights[row] if len(weights) else 1.0
+        found[(1 + places[row]) * _TURNS + row % _TURNS] += weights[row] if len(weights) else 1.0
 
 
 @from_python

@@ -99,7 +99,8 @@ class Tally:
 def label_of(value: object, reader: CellReader) -> str | None:
     """None for a gap."""
     text = unicodedata.normalize("NFC", str(value)).strip()
-    is_gap = is_absent(value) or text in ("", "?") or reader.missing.candidates(value)
+    is_listed = reader.missing.position and reader.missing.candidates(value)
+    is_gap = is_listed or text in ("", "?") or (type(value) is not str and is_absent(value))
     return None if is_gap else text
 
 
