@@ -3,6 +3,9 @@ from .distributions.dependence import Verdict, is_imap, numerically_independent
 from .distributions.divergence import kl_divergence
 from .distributions.imaps import from_joint, minimal_imap, reverse_arc
 from .drawing.pictures import Picture, draw
+from .effects.contrast import Contrast
+from .effects.effect import Effect
+from .effects.estimation import causal_effect
 from .errors import (
     ClusterError,
     DataError,
@@ -11,6 +14,7 @@ from .errors import (
     InvalidModel,
     MissingExtra,
     MissingFile,
+    NotIdentifiable,
     ParseError,
     SepsetError,
     SepsetWarning,
@@ -18,7 +22,17 @@ from .errors import (
     UnknownName,
 )
 from .explorer.server import Explorer, explore
+from .formats.dagitty import from_dagitty, to_dagitty
 from .formats.network_files import example, read, read_evidence, write, write_evidence
+from .graph.causal.adjustment import (
+    AdjustmentCheck,
+    adjustment_sets,
+    check_adjustment,
+    efficient_adjustment_set,
+)
+from .graph.causal.estimand import Estimand, identify
+from .graph.causal.instruments import Instrument, instruments
+from .graph.causal.marked import CausalGraph
 from .graph.comparison import Comparison, compare
 from .graph.d_separation import active_trail, d_connected_to, d_separated
 from .graph.dag import DAG
@@ -95,12 +109,15 @@ from .validation.target_scores import TargetScores
 __version__: str
 __all__ = [
     "DAG",
+    "AdjustmentCheck",
     "Asinh",
     "BDeu",
     "Bins",
+    "CausalGraph",
     "ClassProfiles",
     "ClusterError",
     "Comparison",
+    "Contrast",
     "DataError",
     "Decision",
     "DecisionTree",
@@ -109,9 +126,11 @@ __all__ = [
     "Differences",
     "Distribution",
     "DynamicNetwork",
+    "Effect",
     "EliminationStep",
     "EqualWidthBins",
     "EquivalenceClass",
+    "Estimand",
     "ExpectedUtilities",
     "Explanation",
     "Explorer",
@@ -123,6 +142,7 @@ __all__ = [
     "InfluenceDiagram",
     "Information",
     "InformationValue",
+    "Instrument",
     "InvalidArgument",
     "InvalidModel",
     "Logistic",
@@ -135,6 +155,7 @@ __all__ = [
     "NoisyMax",
     "NoisyOr",
     "Normal",
+    "NotIdentifiable",
     "OnlineLearner",
     "ParseError",
     "Picture",
@@ -165,9 +186,12 @@ __all__ = [
     "WorkedQuery",
     "Written",
     "active_trail",
+    "adjustment_sets",
     "ancestral_graph",
     "arc_strengths",
     "averaged_graph",
+    "causal_effect",
+    "check_adjustment",
     "check_graph",
     "class_profiles",
     "classify",
@@ -178,6 +202,7 @@ __all__ = [
     "decide",
     "derive",
     "draw",
+    "efficient_adjustment_set",
     "equivalence_class",
     "equivalent",
     "evaluate",
@@ -189,10 +214,13 @@ __all__ = [
     "factorisation",
     "fit",
     "forecast",
+    "from_dagitty",
     "from_joint",
+    "identify",
     "implied_independences",
     "impute",
     "independence_test",
+    "instruments",
     "intervene",
     "irreducible_separators",
     "is_imap",
@@ -228,6 +256,7 @@ __all__ = [
     "solve",
     "surprise",
     "theory",
+    "to_dagitty",
     "top_explanations",
     "value_of_information",
     "write",

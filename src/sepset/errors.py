@@ -74,6 +74,26 @@ class ImpossibleEvidence(SepsetError, ValueError):
         self.findings = copy(findings) if isinstance(findings, dict) else dict(findings or {})
 
 
+class NotIdentifiable(SepsetError):
+    """No formula in the measured variables gives a causal effect.
+
+    `variables` are the measured ones that are confounded, and `hidden` their common causes.
+
+    >>> import sepset as ss
+    >>> try:
+    ...     ss.identify(ss.DAG([("U", "X"), ("U", "Y"), ("X", "Y")]), "X", "Y", hidden="U")
+    ... except ss.NotIdentifiable as error:
+    ...     print(error.variables, error.hidden)
+    ('X', 'Y') ('U',)
+    """
+
+    def __init__(
+        self, message: str, variables: Iterable[str] = (), hidden: Iterable[str] = ()
+    ) -> None:
+        super().__init__(message)
+        self.variables, self.hidden = tuple(variables), tuple(hidden)
+
+
 class TooLarge(SepsetError):
     """The work or its result would pass a limit. Nothing large was allocated.
 

@@ -12,6 +12,7 @@ import typer
 
 import sepset as ss
 from sepset.cli import (
+    causes,
     checking_graphs,
     classifying,
     convert,
@@ -71,6 +72,8 @@ for command in (
     classifying.bound,
     independence.independent,
     independence.compare,
+    causes.identify,
+    causes.effect,
     checking_graphs.arc_strengths,
     checking_graphs.averaged_graph,
     checking_graphs.check_graph,

@@ -101,7 +101,7 @@ def check_graph(
     as_json: options.Json = False,
 ) -> None:
     """Test the independences that NET's graph implies, worst first."""
-    network = options.load(net)
+    network = options.load(net, or_graph=True)
     table = ss.read_table(
         data, encoding=encoding, delimiter=delimiter, decimal=decimal, sheet=sheet
     )

@@ -28,8 +28,9 @@ def convert(
 
     An influence diagram goes into any of those but bif, dsc and uai.
     A dynamic network goes into json or xdsl, and with --unroll into any.
+    The graph alone goes into dagitty.
     """
-    model = options.load_any(net, two_slice)
+    model = options.load_any(net, two_slice, or_graph=True)
     if unroll and not isinstance(model, ss.DynamicNetwork):
         raise ss.InvalidArgument(
             f"{net} has no steps to unroll. If its names end in 0 and t, add --two-slice."

@@ -24,9 +24,9 @@ Recall = Annotated[
 ]
 
 
-def load(net: str, recall: str | None, or_dynamic: bool = False) -> Any:
+def load(net: str, recall: str | None, or_dynamic: bool = False, or_graph: bool = False) -> Any:
     """Read a network or a diagram, the second with another recall if one is asked for."""
-    model: Any = options.load_any(net) if or_dynamic else options.load(net)
+    model: Any = (options.load_any if or_dynamic else options.load)(net, or_graph=or_graph)
     if recall and isinstance(model, ss.InfluenceDiagram):
         return model.with_recall(recall)
     if recall:

@@ -1,7 +1,6 @@
 """`sepset independent` and `sepset compare`: d-separation, and the distance between graphs."""
 
 import dataclasses
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
@@ -31,10 +30,10 @@ def independent(
     """Does the graph make A independent of B? Says why, or shows the trail that connects them."""
     network = options.load(net)
     findings = [text for text in given or () if "=" in text and not _is_names(network, text)]
-    plain = _names(network, (text for text in given or () if text not in findings))
+    plain = options.names(network, (text for text in given or () if text not in findings))
     states = options.pairs(network, findings)
     ss.intervene(network, states)  # the graph needs no states, but a misspelt one is refused
-    sides = _names(network, [a]), _names(network, [b])
+    sides = options.names(network, [a]), options.names(network, [b])
     why, verdict = ss.explain_separation(network, *sides, [*plain, *states]), None
     if numbers:
         if plain and states:
@@ -75,10 +74,5 @@ def compare(
 
 def _is_names(net: ss.Network, text: str) -> bool:
     with suppress(ss.UnknownName):
-        return bool(_names(net, [text]))
+        return bool(options.names(net, [text]))
     return False
-
-
-def _names(net: ss.Network, texts: Iterable[str]) -> list[str]:
-    """Read variables' names. A text is split at its commas, unless it is a name as it stands."""
-    return [net[name].name for t in texts for name in ([t] if t in net else t.split(","))]

@@ -187,17 +187,17 @@ def fit(
 ) -> None:
     """Learn the tables of NET's graph from a table, gaps and hidden variables included."""
     learning_options.check_output(output)
-    network = options.load_any(net)
+    network = options.load_any(net, or_graph=True)
     numbers = learning_options.continuous(continuous, continuous_columns)
     anew = unbinned_arguments(network, numbers, transform, bool(fixed), output)
-    if not isinstance(network, ss.Network) or (network.continuous and not anew):
+    if not anew and (not isinstance(network, ss.Network) or network.continuous):
         learning_options.check_output(output, network)
     table = ss.read_table(
         data, encoding=encoding, delimiter=delimiter, decimal=decimal, sheet=sheet
     )
     gaps = options.gap_labels(missing, table, network)
     fitted = ss.fit(
-        network.dag if anew else network,
+        getattr(network, "dag", network) if anew else network,
         table,
         learning_options.prior(prior, network, rows_by_node),
         method,

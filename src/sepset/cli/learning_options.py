@@ -77,14 +77,14 @@ def table_arguments(
     found: dict[str, Any] = {"weights": weights, "missing": missing, "unknown": unknown}
     if states:
         found["states"] = {
-            n: int(t) if t.isdecimal() else t.split(",") for n, t in map(_pair, states)
+            n: int(t) if t.isdecimal() else t.split(",") for n, t in map(pair, states)
         }
     if bins and len(bins) == 1 and "=" not in bins[0]:
         found["bins"] = _binning(bins[0])
     elif bins and not all("=" in text for text in bins):
         raise ss.InvalidArgument("Give --bins once for all columns, or as NAME=HOW for each.")
     elif bins:
-        found["bins"] = {name: _binning(text) for name, text in map(_pair, bins)}
+        found["bins"] = {name: _binning(text) for name, text in map(pair, bins)}
     return found
 
 
@@ -97,7 +97,7 @@ def continuous(every: bool, columns: Sequence[str] | None) -> bool | list[str]:
     return list(columns or ()) or every
 
 
-def _pair(text: str) -> tuple[str, str]:
+def pair(text: str) -> tuple[str, str]:
     name, sign, value = text.partition("=")
     if not sign:
         raise ss.InvalidArgument(f"Write {text!r} as NAME=VALUE.")
@@ -132,9 +132,11 @@ def prior(
     if kind == "network" and net is not None:
         if isinstance(net, ss.DynamicNetwork):
             raise ss.InvalidArgument("For a dynamic network, --prior is bdeu, pseudocount or none.")
-        own = {
-            name: number(rows, "--rows-by-node") for name, rows in map(_pair, rows_by_node or ())
-        }
+        own = {name: number(rows, "--rows-by-node") for name, rows in map(pair, rows_by_node or ())}
+        if isinstance(net, ss.DAG):
+            raise ss.InvalidArgument(
+                "--prior network:ROWS needs tables, and this is a graph alone."
+            )
         net = options.chance_part(net)
         return ss.NetworkPrior(net, number(amount, "--prior network:ROWS"), own)
     if rows_by_node:

@@ -87,13 +87,16 @@ TimeColumn = Annotated[
 Filtering = Annotated[
     bool, typer.Option("--filtering", help="In a sequence, go by the past and present only.")
 ]
+Hidden = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="A node that is not measured. Repeatable.")
+]
 TargetArguments = Annotated[list[str], typer.Argument(metavar="TARGET...")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 
 
-def load(net: str) -> ss.Network:
+def load(net: str, or_graph: bool = False) -> ss.Network:
     """Read a network or a diagram, for a command that knows nothing of time."""
-    if isinstance(model := load_any(net), ss.DynamicNetwork):
+    if isinstance(model := load_any(net, or_graph=or_graph), ss.DynamicNetwork):
         raise ss.InvalidArgument(
             f"{net} is a dynamic network, and this needs a static one. `sepset convert NET OUT "
             "--unroll STEPS` writes that. For a table of sequences, use posteriors, impute, "
@@ -102,10 +105,30 @@ def load(net: str) -> ss.Network:
     return cast(ss.Network, model)
 
 
-def load_any(net: str, two_slice: bool = False) -> Any:
-    """Read a network file, or an example if the name has no extension and no folder."""
+def load_any(net: str, two_slice: bool = False, or_graph: bool = False) -> Any:
+    """Read a network file, or an example if the name has no extension and no folder.
+
+    With `or_graph`, it may hold a graph alone.
+    """
     is_file = Path(net).suffix or Path(net).name != net or two_slice
-    return ss.read(net, two_slice=two_slice) if is_file else ss.example(net)
+    model = ss.read(net, two_slice=two_slice) if is_file else ss.example(net)
+    if isinstance(model, ss.DAG) and not or_graph:
+        raise ss.InvalidArgument(f"{net} holds a graph with no tables. `sepset fit` learns them.")
+    return model
+
+
+def names(net: Any, texts: Iterable[str]) -> list[str]:
+    """Read variables' names. A text is split at its commas, unless it is a name as it stands."""
+    dag = getattr(net, "dag", net)
+    return [dag._resolve(n) for t in texts if t for n in ([t] if t in dag else t.split(","))]
+
+
+def causal_question(
+    net: ss.Network, treatment: str | None, outcome: str | None, hidden: Sequence[str] | None
+) -> dict[str, Any]:
+    sides = {"treatment": treatment, "outcome": outcome}
+    found = {role: None if text is None else names(net, [text]) for role, text in sides.items()}
+    return found | {"hidden": names(net, hidden or ())}
 
 
 def chance_part(net: "ss.Network | ss.InfluenceDiagram") -> ss.Network:

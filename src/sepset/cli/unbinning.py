@@ -15,6 +15,10 @@ def unbinned_arguments(
     net: Any, wanted: bool | list[str], transform: bool, any_fixed: bool, output: Path | None
 ) -> dict[str, Any]:
     """Return the arguments for fitting `net.dag`, or none if the network's own nodes will do."""
+    if isinstance(net, ss.DAG):
+        if wanted:
+            check_output_holds_numbers(output, transform, softmax=True)
+        return {"continuous": wanted}
     if (wanted or transform) and not isinstance(net, ss.Network):
         kind = "diagram" if isinstance(net, ss.InfluenceDiagram) else "dynamic network"
         raise ss.InvalidArgument(
@@ -44,8 +48,10 @@ def unbinned_arguments(
     }
 
 
-def with_notes_of(original: ss.Network, fitted: ss.Network) -> ss.Network:
+def with_notes_of(original: "ss.Network | ss.DAG", fitted: ss.Network) -> ss.Network:
     """Return the fitted network with the original's titles, positions and descriptions."""
+    if isinstance(original, ss.DAG):
+        return fitted
     nodes = (node.replace(**original[name]._notes()) for name, node in fitted.items())
     notes = {k: v for k, v in original.metadata.items() if k in ("name", "description")}
     return ss.Network(nodes, notes | dict(fitted.metadata))

@@ -36,6 +36,11 @@ def draw(
     beside: Annotated[
         str | None, typer.Option(metavar="NET", help="Draw this one too, with the differences.")
     ] = None,
+    treatment: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Mark the paths from it to --outcome.")
+    ] = None,
+    outcome: Annotated[str | None, typer.Option(metavar="NAME")] = None,
+    hidden: options.Hidden = None,
     order: decision_options.Order = None,
     risk_tolerance: decision_options.RiskTolerance = None,
     recall: decision_options.Recall = None,
@@ -45,9 +50,15 @@ def draw(
     """Draw a network or a diagram, with its beliefs or its lags. Without -o, a pipe gets SVG."""
     if output is None and sys.stdout.isatty():
         raise typer.BadParameter("Name the picture, as in -o net.svg.")
-    network = decision_options.load(net, recall, or_dynamic=not trail)
-    question = options.question(network, given, likelihood, max_memory, max_work)
+    network = decision_options.load(net, recall, or_dynamic=not trail, or_graph=not trail)
+    question: dict[str, Any]
+    if isinstance(network, ss.DAG):  # which has no states, so --given takes names
+        question = {"given": given and options.names(network, given), "likelihood": likelihood}
+    else:
+        question = options.question(network, given, likelihood, max_memory, max_work)
     question |= decision_options.attitude(network, order, risk_tolerance)
+    if treatment or outcome or hidden:
+        question |= options.causal_question(network, treatment, outcome, hidden)
     active = trail and _active_trail(network, *trail, question)
     if trail and not active:
         print("warning: no trail between the two is active.", file=sys.stderr)

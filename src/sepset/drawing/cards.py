@@ -8,6 +8,7 @@ from typing import Any, Literal, cast
 from sepset.drawing.densities import N_COLUMNS, Density, density_of, exact_text
 from sepset.drawing.dot import Markup, text
 from sepset.errors import InvalidArgument, TooLarge, listing
+from sepset.graph.causal.marked import CausalGraph
 from sepset.graph.dag import DAG, Names
 from sepset.inference.questions import marginals
 from sepset.model.bins import shown_states
@@ -17,6 +18,7 @@ from sepset.model.network import Network
 INK, MUTED, ACCENT = "#1c2430", "#66707f", "#b4430b"
 _HEADING, _BAR, _TRACK = "#e9edf3", "#3574c4", "#e9edf3"
 _DECISION, _UTILITY, _STATIC = "#bfe3c8", "#f6dc8f", "#f3ead7"
+_PARTS: dict[str | None, str] = {"treatment": _DECISION, "outcome": "#c4dbf7", "hidden": "white"}
 _BAR_WIDTH = 56
 _COLUMN_WIDTH, _DENSITY_HEIGHT = 3, 28
 _SAMPLES = 50_000
@@ -35,12 +37,13 @@ class Card:
     values: Sequence[tuple[str, str, bool]] = ()  # an option, its worth, and whether it is best
     role: Literal["chance", "decision", "utility"] | None = None  # in an influence diagram
     is_static: bool = False  # in a dynamic network
+    part: str | None = None  # in a causal question: treatment, outcome or hidden
 
     def attributes(self, on_trail: bool) -> dict[str, object]:
         """Return the node's attributes for Graphviz. In a diagram, its outline shows its role."""
         colour, rows = ACCENT if on_trail else MUTED, self._rows()
         if self.role is None:
-            fill = _STATIC if self.is_static else _HEADING
+            fill = _STATIC if self.is_static else _PARTS.get(self.part, _HEADING)
             return {"label": self._label(rows, fill, 3 if on_trail else 1, colour)}
         outline: dict[str, object] = {"color": colour, "penwidth": 3 if on_trail else 1}
         if self.role == "decision":
@@ -62,8 +65,8 @@ class Card:
 
     def _heading(self) -> str:
         heading = f"<b>{_wrapped(self.label)}</b>"
-        if self.is_static:
-            heading += '<br/><font point-size="9"><i>static</i></font>'
+        if remark := "static" if self.is_static else self.part:
+            heading += f'<br/><font point-size="9"><i>{remark}</i></font>'
         if self.note:
             heading += f'<br/><font point-size="9">{_wrapped(self.note)}</font>'
         return f'<font color="{"white" if self.note else INK}">{heading}</font>'
@@ -78,9 +81,10 @@ class Card:
         """Return the card as an HTML-like label."""
         body = f'<tr><td><table border="0" cellspacing="0" cellpadding="1">{rows}</table></td></tr>'
         rounded = ' style="rounded"' if self.role == "chance" else ""
+        outline = ' style="dashed"' if self.part == "hidden" else rounded
         return Markup(
             f'<table border="{border}" color="{colour}" '
-            f'cellborder="0" cellspacing="0" cellpadding="5" bgcolor="white"{rounded}>'
+            f'cellborder="0" cellspacing="0" cellpadding="5" bgcolor="white"{outline}>'
             f'<tr><td bgcolor="{INK if self.note else fill}"{rounded}>{self._heading()}</td></tr>'
             f"{body if rows else ''}</table>"
         )
@@ -90,8 +94,11 @@ def cards_of_graph(dag: DAG, given: Names | None, likelihood: Likelihood | None)
     """Return a card for each node of a graph, which has no probabilities to show."""
     if likelihood:
         raise InvalidArgument("Soft evidence needs a Network, not a graph alone.")
+    note = "observed"
+    if isinstance(dag, CausalGraph):
+        note, given = "adjusted", dag.adjusted if given is None else given
     observed = dag._resolve_all(given)
-    return {name: Card(name, "observed" if name in observed else None) for name in dag}
+    return {name: Card(name, note if name in observed else None) for name in dag}
 
 
 def cards_of_network(

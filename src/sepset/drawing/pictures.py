@@ -7,10 +7,12 @@ from sepset.checks import also_named, flag, warn_of_no_effect
 from sepset.context import Context
 from sepset.drawing.arcs import ArcStyles
 from sepset.drawing.cards import cards_of_graph, cards_of_network
+from sepset.drawing.causal import marked_cards, scaled_positions
 from sepset.drawing.diagrams import cards_of_diagram
 from sepset.errors import InvalidArgument, listing
 from sepset.files import PathLike, format_suffix, replacing
-from sepset.graph.dag import Arc, Graph, Names
+from sepset.graph.causal.marked import CausalGraph
+from sepset.graph.dag import Arc, Graph, Names, each_of
 from sepset.graph.equivalence import EquivalenceClass
 from sepset.model.decisions.diagram import InfluenceDiagram
 from sepset.model.dynamic.network import DynamicNetwork
@@ -75,6 +77,9 @@ def draw(
     strengths: Mapping[Arc, float] | bool = False,
     against: Graph | EquivalenceClass | None = None,
     beside: Graph | EquivalenceClass | None = None,
+    treatment: Names | None = None,
+    outcome: Names | None = None,
+    hidden: Names = (),
     order: Names | None = None,
     risk_tolerance: float | None = None,
     max_memory: int | None = None,
@@ -98,6 +103,9 @@ def draw(
     graph, whose differences are marked as `compare` finds them. `beside` is one to draw on the
     right, with its nodes in the same places and the differences marked on both sides.
 
+    With a `treatment` and an `outcome`, it marks the causal paths, and the biasing ones that
+    `given` leaves open. `hidden` nodes are dashed. A `CausalGraph` brings its own marks.
+
     >>> import sepset as ss
     >>> "37.4%" in draw(ss.example("burglary"), "alarm.png", given={"Alarm": "yes"}).svg
     True
@@ -112,7 +120,8 @@ def draw(
 
         check_unmarked(
             given=given, likelihood=likelihood, trail=trail, confidences=confidences,
-            strengths=strengths, against=against, beside=beside,
+            strengths=strengths, against=against, beside=beside, treatment=treatment,
+            outcome=outcome, hidden=[*each_of(hidden)] or None,
         )  # fmt: skip
         warn_of_no_effect(
             draw, "on a dynamic network", order=order, risk_tolerance=risk_tolerance,
@@ -153,14 +162,27 @@ def draw(
             )
         else:
             cards, caption = cards_of_graph(styles.dag, given, likelihood), []
+        if (
+            isinstance(graph, CausalGraph)
+            or treatment is not None
+            or outcome is not None
+            or [*each_of(hidden)]
+        ):
+            if treatment is not None and isinstance(graph, InfluenceDiagram | EquivalenceClass):
+                raise InvalidArgument(
+                    "Causal paths need a DAG or a Network, with every arc a cause."
+                )
+            cards = marked_cards(cards, styles, treatment, outcome, hidden)
         styles.caption += caption
         labels.append({name: card.attributes(name in on_trail) for name, card in cards.items()})
     from sepset.drawing.composition import compose_dot, compose_pair  # needs the extra
 
-    saved = [
-        net[n].position if positions and isinstance(net, GraphicalModel) else None
-        for n in labels[0]
-    ]
+    own = (
+        {n: net[n].position for n in net}
+        if isinstance(net, GraphicalModel)
+        else scaled_positions(arcs.dag)
+    )
+    saved = [own.get(name) if positions else None for name in labels[0]]
     if beside is None or not saved:
         picture = Picture(compose_dot(labels[0], [*arcs.styles.items()], arcs.caption, saved))
     else:

@@ -62,7 +62,11 @@ def read_scene(name: str, content: bytes) -> Scene:
     """Read an uploaded network file as a new scene."""
     with temporary_path_for(name) as path:
         path.write_bytes(content)
-        return Scene(Document.opened(ss.read(path), stem_and_extension(name)[0]))
+        if isinstance(net := ss.read(path), ss.DAG):
+            raise ss.InvalidArgument(
+                f"{name} holds a graph with no tables. `sepset fit` learns them."
+            )
+        return Scene(Document.opened(net, stem_and_extension(name)[0]))
 
 
 def is_table(name: str, content: bytes) -> bool:

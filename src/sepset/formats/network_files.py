@@ -6,7 +6,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from sepset.checks import also_named, flag
+from sepset.checks import also_named, flag, warn_of_no_effect
 from sepset.errors import (
     InvalidArgument,
     InvalidModel,
@@ -23,6 +23,7 @@ from sepset.formats.decisions.writing import check_holds_diagram, kind_of, warn_
 from sepset.formats.levels import state_values
 from sepset.formats.sizes import table_bytes
 from sepset.formats.text import description_of
+from sepset.graph.dag import DAG
 from sepset.labels import Labels
 from sepset.model.decisions.diagram import InfluenceDiagram
 from sepset.model.dynamic.network import DynamicNetwork
@@ -37,7 +38,7 @@ MAX_FILE_BYTES = 256_000_000  # after any decompression
 _FORMATS = {
     ".json": "native", ".bif": "bif", ".xmlbif": "xmlbif", ".bifxml": "xmlbif", ".xml": "xmlbif",
     ".net": "hugin", ".xdsl": "genie", ".dne": "netica", ".dnet": "netica", ".dsc": "dsc",
-    ".uai": "uai", ".xlsx": "workbook",
+    ".uai": "uai", ".xlsx": "workbook", ".dagitty": "dagitty",
 }  # fmt: skip
 _READ_ONLY = {".oobn": "hugin"}
 _ENCODINGS = ("utf-8", "utf-16le", "utf-16be", "windows-1252")
@@ -49,6 +50,7 @@ _ADVICE = {
     ".hkb": "This is Hugin's binary format. Hugin can save the network as .net.",
     ".oobn": "That is only read. For Hugin, write .net.",
     ".dsl": "This is GeNIe's old format. GeNIe can save the network as .xdsl.",
+    ".txt": "If it is dagitty's text, name it .dagitty.",
     ".xbl": "This is BayesiaLab's own format. Export the network in one of those.",
     **dict.fromkeys(
         (".xls", ".xlsm", ".xlsb", ".ods", ".numbers"),
@@ -66,9 +68,9 @@ _EXAMPLES = Path(__file__).parent / "examples"
 def read(path: PathLike, *, two_slice: bool = False) -> Network | Any:
     """Read a network file. The extension names the format, and may be followed by .gz.
 
-    A file with a decision or a utility gives an `InfluenceDiagram`, and a temporal one a
-    `DynamicNetwork`. With `two_slice`, so does an ordinary file that names its variables as pyAgrum
-    does: `X0` at the first step, and `Xt` at later ones.
+    dagitty's text gives a `CausalGraph`. A file with a decision or a utility gives an
+    `InfluenceDiagram`, and a temporal one a `DynamicNetwork`. With `two_slice`, so does an ordinary
+    file that names its variables as pyAgrum does: `X0` at the first step, and `Xt` at later ones.
 
     >>> import sepset as ss
     >>> ss.write(ss.example("asia"), "asia.xdsl.gz")
@@ -91,7 +93,7 @@ def read(path: PathLike, *, two_slice: bool = False) -> Network | Any:
 
 @also_named(dbn="net")
 def write(
-    net: Network | InfluenceDiagram | DynamicNetwork, path: PathLike, *, rename: bool = False
+    net: Network | InfluenceDiagram | DynamicNetwork | DAG, path: PathLike, *, rename: bool = False
 ) -> None:
     """Write a network, with every digit needed to read it back. A failure changes no file.
 
@@ -100,19 +102,28 @@ def write(
     hold every label and every compact distribution. The latter has a sheet for each node. They also
     hold every mixed network; .net and .xdsl hold one with no transform and no Softmax of a number.
     An influence diagram goes into any format but .bif, .dsc and .uai. A dynamic network goes into
-    .json or, if it is discrete, .xdsl.
+    .json or, if it is discrete, .xdsl. A graph alone goes into .dagitty.
 
     >>> import sepset as ss
     >>> ss.write(ss.example("flu"), "flu.json")
     >>> ss.read("flu.json") == ss.example("flu")
     True
     """
+    if isinstance(net, DAG | Network) and format_suffix(path) == ".dagitty":
+        _write_graph(net, path, flag("rename", rename))
+        return
+    if isinstance(net, DAG):
+        raise InvalidArgument(
+            f"{path}: a DAG has no tables, so write it as .dagitty, or fit it first."
+        )
     if not isinstance(net, Network | InfluenceDiagram | DynamicNetwork):
         raise InvalidArgument(
             "write takes a Network or an InfluenceDiagram and then a path, not a "
             f"{type(net).__name__}."
         )
     form, rename = _format_of(path, InvalidArgument), flag("rename", rename)
+    if format_suffix(path) == ".dagitty":
+        raise InvalidModel(f"{path} cannot hold decisions or time. Write .json.")
     if isinstance(net, DynamicNetwork):
         _write_dynamic(net, form, path, rename)
         return
@@ -133,6 +144,15 @@ def write(
         _warn_of_losses(net, form, path)
         if isinstance(net, InfluenceDiagram):
             warn_of_recall(net, form.DIAGRAMS, path)
+
+
+def _write_graph(graph: DAG | Network, path: PathLike, rename: bool) -> None:
+    from sepset.formats.dagitty import to_dagitty
+
+    _write_text([to_dagitty(graph)], path)
+    warn_of_no_effect(write, "on a .dagitty file", rename=rename)
+    if isinstance(graph, Network):
+        warn(f"{path} has no place for states or tables. A .json file keeps them.")
 
 
 def _write_dynamic(dbn: DynamicNetwork, form: ModuleType, path: PathLike, rename: bool) -> None:
@@ -288,7 +308,7 @@ def _rendered(form: ModuleType, net: GraphicalModel, path: PathLike) -> Iterator
 def _parsed(form: ModuleType, text: str, path: PathLike) -> GraphicalModel:
     """Refuse a file with no variables as cut short or foreign, unless `write` gives just that."""
     net: GraphicalModel = form.parse(text, str(path))
-    is_doubtful = not net and format_suffix(path) != ".json"
+    is_doubtful = not net and format_suffix(path) not in (".json", ".dagitty")
     if is_doubtful and text.split() != "".join(_rendered(form, net, path)).split():
         raise ParseError(f"{path}: the file declares no variables.")
     return net

@@ -122,14 +122,14 @@ def explain_separation(dag: Graph, a: Names, b: Names, given: Names | None = ())
     near, far, observed = parts_in(dag, a, b, given)
     statement = Independence(near, far, observed)
     if trail := active_trail(dag, near, far, observed):
-        return _explain_trail(dag, statement, trail)
+        return explain_trail(dag, statement, trail)
     moral = MoralAncestralGraph(dag, near + far + observed)
     pieces = tuple(tuple(sorted(piece)) for piece in moral.components(set(observed), near + far))
     cut = nearest_cut(moral, near, far, set(observed)) or ()
     return Separation(statement, True, pieces=pieces, cut=tuple(sorted(cut)))
 
 
-def _explain_trail(dag: DAG, statement: Independence, trail: list[str]) -> Separation:
+def explain_trail(dag: DAG, statement: Independence, trail: list[str]) -> Separation:
     """Describe an active trail: each inner node is a chain, common cause or common effect."""
     arcs = tuple((v, w) if v in dag._parents[w] else (w, v) for v, w in pairwise(trail))
     opener = _nearest_observed_descendants(dag, statement.given)

@@ -70,7 +70,8 @@ class SchemaFinder:
         if not (found or has_others):
             warn(
                 f"continuous=True has no effect, since no column has over {MOST_NUMBERS_AS_STATES} "
-                "different numbers and no bins of its own. To keep one as numbers, name it."
+                "different numbers and no bins of its own. To keep one as numbers, name it.",
+                "continuous",
             )
         return found
 

@@ -105,11 +105,11 @@ class Softmax(LocalDistribution):
         for size in family.discrete_shape:
             scores = scores[..., None, :, :] + matrix[first : first + size, :, None]
             first += size
-        return _normalised(scores)
+        return log_probabilities(scores)
 
     def _log_probabilities_at(self, family: Family, numbers: Floats, states: Any) -> Floats:
         """Return states × rows, for rows that also give each discrete parent's state."""
-        return _normalised(self._matrix(family).T @ design_of(family, numbers, states))
+        return log_probabilities(self._matrix(family).T @ design_of(family, numbers, states))
 
     def _dense(self, family: Family) -> Floats:
         if family.continuous:
@@ -229,11 +229,11 @@ class Softmax(LocalDistribution):
 
 def cross_entropy(matrix: Floats, design: Floats, counts: Floats) -> tuple[float, Floats]:
     """Return −Σ count × ln P(state), for `counts` of states × rows, and its slopes."""
-    logs = _normalised(matrix.T @ design)
+    logs = log_probabilities(matrix.T @ design)
     return -float(np.sum(counts * logs)), design @ (np.exp(logs) * counts.sum(axis=0) - counts).T
 
 
-def _normalised(scores: Floats) -> Floats:
+def log_probabilities(scores: Floats) -> Floats:
     """Return log-probabilities, for scores whose last axes are states × rows."""
     scores = scores - scores.max(axis=-2, keepdims=True)
     return np.asarray(scores - np.log(np.exp(scores).sum(axis=-2, keepdims=True)))

@@ -1,0 +1,101 @@
+"""The difference between two levels of a treatment, with its interval and its E-value."""
+
+from dataclasses import dataclass
+from math import exp, inf, log, sqrt
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sepset.compiling import Floats
+from sepset.tabular import by_fields
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_LOG_RATIO_FOR_AN_SD = 0.91  # VanderWeele and Ding, 2017
+_FIGURES = ("value", "lower", "upper", "standard_error", "crude", "e_value", "e_value_of_interval")
+
+
+@dataclass(frozen=True, repr=False)
+class Contrast:
+    """The `value` by which one level of the treatment changes the outcome, against another.
+
+    `lower`, `upper` and `standard_error` are from the bootstrap, and None without one. `crude` is
+    the plain difference between the rows with those levels. To explain the effect away, a
+    confounder that the graph lacks would need a risk ratio of `e_value` with both the treatment and
+    the outcome; to bring the interval to 0, one of `e_value_of_interval`.
+
+    >>> import sepset as ss
+    >>> cases = ss.sample(flu := ss.example("flu"), 5000, seed=1)
+    >>> found = ss.causal_effect(flu, cases, "Flu", "Nose").difference("yes", "no", "yes")
+    >>> round(found.value, 1), found.lower < found.value < found.upper
+    (0.5, True)
+    """
+
+    state: str
+    baseline: str
+    measure: str
+    value: float
+    lower: float | None
+    upper: float | None
+    standard_error: float | None
+    crude: float
+    e_value: float
+    e_value_of_interval: float | None
+    interval: float
+    treatment: str
+
+    def __float__(self) -> float:
+        return self.value
+
+    def to_frame(self) -> "pl.DataFrame":
+        """A Polars frame of one row: `state`, `baseline`, `measure` and the figures."""
+        return by_fields(state=str, baseline=str, measure=str, **dict.fromkeys(_FIGURES, float))(
+            [self]
+        )
+
+    def __repr__(self) -> str:
+        change = f"{self.treatment} from {self.baseline} to {self.state}"
+        first = f"Setting {change} changes {self.measure} by {self.value:+.4g}"
+        last = f"To explain it away, a confounder would need risk ratios of {self.e_value:.3g}"
+        if self.lower is not None:
+            first += f", {100 * self.interval:g}% from {self.lower:.3g} to {self.upper:.3g}"
+            is_clear = self.e_value_of_interval != 1
+            last += f" ({self.e_value_of_interval:.3g} for the interval)" * is_clear
+        return f"{first}\nThe crude difference is {self.crude:+.4g}.\n{last}."
+
+
+def figures_of(pair: Floats, sd: float | None, interval: float) -> dict[str, Any]:
+    """`pair` is two levels × the estimate and each resample's. Probabilities have no `sd`."""
+    differences = pair[0] - pair[1]
+    if sd is None:
+        log_ratios = np.subtract(*np.log(pair.clip(1e-300)))
+    else:
+        log_ratios = _LOG_RATIO_FOR_AN_SD * differences / (sd or 1)
+    found: dict[str, Any] = dict.fromkeys(_FIGURES)
+    found |= {"value": float(differences[0]), "e_value": _e_value(abs(log_ratios[0]))}
+    if len(differences) > 1:
+        lower, upper = interval_of(differences, interval, (-1, 1) if sd is None else (-inf, inf))
+        low, high = interval_of(log_ratios, interval)
+        found |= {
+            "lower": lower,
+            "upper": upper,
+            "standard_error": float(differences[1:].std(ddof=1)),
+        }
+        found["e_value_of_interval"] = _e_value(0 if lower <= 0 <= upper else max(low, -high, 0))
+    return found
+
+
+def interval_of(
+    estimates: Floats, interval: float, bounds: tuple[float, float] = (-inf, inf)
+) -> tuple[float, float]:
+    """Return the first ± so many sds of the rest. Their percentiles would need far more of them."""
+    from scipy.special import stdtrit
+
+    reach = stdtrit(len(estimates) - 2, (1 + interval) / 2) * estimates[1:].std(ddof=1)
+    return float(max(estimates[0] - reach, bounds[0])), float(min(estimates[0] + reach, bounds[1]))
+
+
+def _e_value(log_ratio: float) -> float:
+    ratio = exp(log_ratio) if log_ratio < log(1e100) else inf
+    return ratio + sqrt(ratio * (ratio - 1))
