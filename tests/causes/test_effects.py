@@ -242,7 +242,9 @@ def test_the_commands(sepset):
 @needs_shared
 def test_quitting_smoking():
     dag, path = ss.read(ROOT / "examples/quitting.dagitty"), SHARED / "continuous/data/nhefs.csv"
-    found = ss.causal_effect(dag, path, bootstrap=40).difference("yes", "no")
+    found = ss.causal_effect(dag, path).difference("yes", "no")
     assert 3.2 < found.value < 3.7
     assert found.crude == pytest.approx(2.5406, abs=1e-4)
     assert 0.7 < found.upper - found.value < 1.3
+    page = (ROOT / "docs/causes.md").read_text(encoding="utf-8")
+    assert all(line in page for line in str(found).splitlines())

@@ -28,7 +28,9 @@ ANSWERED = {
     ss.write_evidence: (NET, {"sex": "male"}, "out.evid"), ss.NetworkPrior: (NET, 10),
     ss.prepare: (NET,), ss.arc_strengths: (NET, ROWS), ss.check_graph: (NET, ROWS),
     ss.class_profiles: (NET, "sex"), ss.evaluate: (NET, ROWS), ss.report: (NET, "report.html"),
-    ss.cross_validate: (ROWS, NET, (), 2),
+    ss.cross_validate: (ROWS, NET, (), 2), ss.to_dagitty: (NET,), ss.identify: PAIR,
+    ss.adjustment_sets: PAIR, ss.efficient_adjustment_set: PAIR, ss.check_adjustment: PAIR,
+    ss.instruments: PAIR, ss.causal_effect: (NET, ROWS, "sex", "mass", (), 0),
     ss.averaged_graph: (ss.learn(ROWS, continuous=True, method="chow-liu", bootstrap=1),),
 }  # fmt: skip
 REFUSED = {

@@ -98,9 +98,7 @@ def effect(
     adjust: Adjust = None,
     compare: Annotated[
         tuple[str, str] | None,
-        typer.Option(
-            metavar="STATE BASELINE", help="Give this difference. [default: from the first]"
-        ),
+        typer.Option(metavar="STATE BASELINE", help="Give just this difference."),
     ] = None,
     outcome_state: Annotated[
         str | None, typer.Option(metavar="STATE", help="With --compare: whose probability.")

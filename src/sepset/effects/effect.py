@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 _SMOOTHING = 0.6  # the sd of each of a mixture's Gaussians, in steps of its grid
+_BASELINES = ("no", "none", "false", "absent", "control", "placebo")  # for printing only
 _SHOWN_ROWS, _SHOWN_STRATA, _WIDTH = 24, 5, 100
 
 
@@ -186,9 +187,9 @@ class Effect:
         return float(chances @ (scores - chances @ scores) ** 2)
 
     def _contrasts(self) -> list[Contrast]:
-        """Each level against the first: in the mean, or in the last of two states."""
+        """Each level against a baseline: in the mean, or in each state. Of two, one will do."""
         outcomes = [None] if self._numbers is not None else [*self[self.states[0]].keys()]
-        first, *rest = self.states
+        (first, *rest), outcomes = _baseline_first(self.states), _baseline_first(outcomes)
         pairs = product(rest, outcomes[-1:] if len(outcomes) == 2 else outcomes)
         return [self.difference(state, first, outcome) for state, outcome in pairs]
 
@@ -235,6 +236,10 @@ class Effect:
         rest = "".join(f"<p>{'<br>'.join(map(escape, lines))}</p>" for lines in paragraphs)
         table = html_table(self._lines(), self._heading())
         return f'<div class="tex2jax_ignore mathjax_ignore">{table}{rest}</div>'
+
+
+def _baseline_first(states: Sequence[Any]) -> list[Any]:
+    return sorted(states, key=lambda state: str(state).casefold() not in _BASELINES)
 
 
 def _text(value: object) -> str:
