@@ -12,12 +12,12 @@ from typing import Any, cast
 
 import numpy as np
 
-from sepset.compiling.arrays import LANES, Floats, Ints
+from sepset.compiling.arrays import LANES, NONE, Codes, Floats, Ints
 
 __all__ = [
-    "LANES", "Vector", "allows", "either", "larger", "least_positive", "load", "load_some",
-    "only_where", "over", "plus", "reaches", "shared_ones", "spread", "store", "store_some",
-    "times", "total",
+    "LANES", "Vector", "allows", "either", "larger", "least_positive", "load", "load_codes",
+    "load_some", "only_where", "over", "plus", "prefetch", "reaches", "shared_ones", "smaller",
+    "spread", "store", "store_some", "times", "total",
 ]  # fmt: skip
 
 Vector = Any
@@ -65,9 +65,22 @@ def load_some(memory: Floats, at: int, n: int) -> Vector:
 
 
 @_instruction
+def load_codes(codes: Codes, at: int, n: int) -> Vector:
+    """Codes as doubles in the first `n` lanes, and NONE in any others."""
+    found = np.full((LANES, *codes.shape[1:]), float(NONE))
+    found[:n] = codes[at : at + min(n, LANES)]
+    return found
+
+
+@_instruction
 def store_some(memory: Floats, at: int, n: int, vector: Vector) -> None:
     """As `store`, for the first `n` lanes."""
-    memory[at : at + min(n, LANES)] = vector[:n]
+    memory[at : at + min(n, LANES)] = vector[:n] if np.ndim(vector) else vector
+
+
+@_instruction
+def prefetch(memory: Floats, at: int) -> None:
+    """Start to fetch a vector's place into the cache. It may lie beyond the array."""
 
 
 @_instruction
@@ -87,6 +100,12 @@ def spread(number: float) -> Vector:
 @_instruction
 def larger(a: Vector, b: Vector) -> Vector:
     return np.where(a > b, a, b)
+
+
+@_instruction
+def smaller(a: Vector, b: Vector) -> Vector:
+    """`a` where it is NaN."""
+    return np.where(a > b, b, a)
 
 
 @_instruction

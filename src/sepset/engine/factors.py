@@ -110,6 +110,20 @@ class Factors:
         return PackedFactors(self.size_array, scopes, start, span, values, row_start)
 
     @cached_property
+    def zeros(self) -> bytes:
+        """Where the values are zero, as bits."""
+        return np.packbits(self.packed.values == 0).tobytes()
+
+    @cached_property
+    def first_equal(self) -> Ints:
+        """For each of the packed values, the place of the first that equals it."""
+        return _first_equal(self.packed.values)
+
+    @cached_property
+    def first_equal_rank(self) -> Ints:
+        return _first_equal(self.packed_ranks.values)
+
+    @cached_property
     def packed_logs(self) -> PackedFactors:
         with np.errstate(divide="ignore"):
             return self.packed._replace(values=np.log(self.packed.values))
@@ -137,3 +151,8 @@ class Factors:
     @cached_property
     def packed_ranks(self) -> PackedFactors:
         return self.packed._replace(values=np.concatenate([np.empty(0), *self.ranks], axis=None))
+
+
+def _first_equal(values: Floats) -> Ints:
+    _, firsts, places = np.unique(values, return_index=True, return_inverse=True)
+    return np.asarray(firsts[places])

@@ -61,6 +61,23 @@ class Marginals(Output):
 
 
 @dataclass(frozen=True)
+class Retractions(Output):
+    """For each of `variables`, the odds against its finding, given the row's other evidence.
+
+    Only a circuit has them. They are NaN in any other regime, and in a row that is impossible or
+    needs logarithms.
+    """
+
+    variables: Sequence[int]
+
+    def slots(self, factors: Factors) -> Slots:
+        check_range("A variable", self.variables, 0, len(factors.sizes))
+        variable_slot = np.full(len(factors.sizes), NONE)
+        variable_slot[list(self.variables)] = range(len(self.variables))
+        return Slots(variable_slot, np.full(len(factors.scopes), NONE), len(self.variables))
+
+
+@dataclass(frozen=True)
 class BestStates(Output):
     """The most probable explanation: slot `v` gets the state of variable `v`.
 

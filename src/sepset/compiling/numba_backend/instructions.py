@@ -16,23 +16,16 @@ from numba.extending import (
     register_model,
 )
 
-from sepset.compiling.arrays import LANES
-from sepset.compiling.numba_backend.spans import Span, address
+from sepset.compiling.arrays import LANES, NONE
+from sepset.compiling.numba_backend.spans import Span, VectorType, address
 
-
-class _VectorType(types.Type):  # type: ignore[misc]
-    """The type of LANES doubles."""
-
-    def __init__(self) -> None:
-        super().__init__(name=f"sepset.Vector{LANES}")
-
-
-_VECTOR, _MEMORY = _VectorType(), Span(types.float64)
+_VECTOR, _MEMORY = VectorType(), Span(types.float64)
 _LLVM_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+_DOUBLES_IN_A_LINE = 8
 _ZERO, _ONE = ir.Constant(_LLVM_VECTOR, None), ir.Constant(_LLVM_VECTOR, [1.0] * LANES)
 
 
-@register_model(_VectorType)
+@register_model(VectorType)
 class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
     """It is held as one of LLVM's vectors."""
 
@@ -61,15 +54,19 @@ def _store_instruction(typing: Any, memory: Any, at: Any, vector: Any) -> Any:
     return types.void(_MEMORY, types.int64, _VECTOR), emit
 
 
-def _masked(context: Any, builder: Any, args: Any) -> list[Any]:
+def _masked(context: Any, builder: Any, args: Any, kind: Any = _LLVM_VECTOR) -> list[Any]:
     """The address, alignment and mask that LLVM takes for the first `n` lanes."""
     span, at, n = args[:3]
     n = builder.select(builder.icmp_signed("<", n, n.type(LANES)), n, n.type(LANES))
     address(context, builder, span, builder.add(at, builder.sub(n, n.type(1))))  # for its check
-    first = builder.bitcast(address(context, builder, span, at), _LLVM_VECTOR.as_pointer())
+    first = builder.bitcast(address(context, builder, span, at), kind.as_pointer())
     lanes = _places(range(LANES))
     limit = _everywhere(builder, lanes.type, builder.trunc(n, ir.IntType(32)))
-    return [first, ir.IntType(32)(8), builder.icmp_signed("<", lanes, limit)]
+    return [
+        first,
+        ir.IntType(32)(8 if kind is _LLVM_VECTOR else 4),
+        builder.icmp_signed("<", lanes, limit),
+    ]
 
 
 def _call_llvm(builder: Any, name: str, result: Any, args: list[Any]) -> Any:
@@ -91,12 +88,37 @@ def _load_some_instruction(typing: Any, memory: Any, at: Any, n: Any) -> Any:
 
 
 @intrinsic
+def _load_codes_instruction(typing: Any, codes: Any, at: Any, n: Any) -> Any:
+    kind = ir.VectorType(ir.IntType(32), LANES)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        given = [*_masked(context, builder, args, kind), ir.Constant(kind, [NONE] * LANES)]
+        loaded = _call_llvm(builder, f"llvm.masked.load.v{LANES}i32.p0", kind, given)
+        return builder.sitofp(loaded, _LLVM_VECTOR)
+
+    return _VECTOR(Span(types.int32), types.int64, types.int64), emit
+
+
+@intrinsic
 def _store_some_instruction(typing: Any, memory: Any, at: Any, n: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         given = [args[3], *_masked(context, builder, args)]
         _call_llvm(builder, f"llvm.masked.store.v{LANES}f64.p0", ir.VoidType(), given)
 
     return types.void(_MEMORY, types.int64, types.int64, _VECTOR), emit
+
+
+@intrinsic
+def _prefetch_instruction(typing: Any, memory: Any, at: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        for lane in range(_DOUBLES_IN_A_LINE - 1, LANES, _DOUBLES_IN_A_LINE):
+            place = builder.gep(
+                builder.extract_value(args[0], 0), [builder.add(args[1], args[1].type(lane))]
+            )
+            hints = [ir.IntType(32)(each) for each in (0, 2, 1)]  # to read, into L2, as data
+            _call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), [place, *hints])
+
+    return types.void(_MEMORY, types.int64), emit
 
 
 @intrinsic
@@ -161,6 +183,10 @@ def _larger(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", a, b), a, b)
 
 
+def _smaller(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), b, a)
+
+
 def _least_positive(builder: Any, least: Any, value: Any) -> Any:
     positive, less = (
         builder.fcmp_ordered(">", value, _ZERO),
@@ -186,7 +212,9 @@ _INSTRUCTIONS = {
     "load": _load_instruction,
     "store": _store_instruction,
     "load_some": _load_some_instruction,
+    "load_codes": _load_codes_instruction,
     "store_some": _store_some_instruction,
+    "prefetch": _prefetch_instruction,
     "total": _total_instruction,
     "spread": _spread_instruction,
     "either": _either_instruction,
@@ -195,6 +223,7 @@ _INSTRUCTIONS = {
     "times": _lane_by_lane(lambda builder, a, b: builder.fmul(a, b)),
     "over": _lane_by_lane(lambda builder, a, b: builder.fdiv(a, b)),
     "larger": _lane_by_lane(_larger),
+    "smaller": _lane_by_lane(_smaller),
     "least_positive": _lane_by_lane(_least_positive),
     "only_where": _lane_by_lane(_only_where),
     "allows": _lane_by_lane(_allows),

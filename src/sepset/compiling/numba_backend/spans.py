@@ -22,9 +22,13 @@ from numba.extending import (
     type_callable,
 )
 
+from sepset.compiling.arrays import LANES
+
 
 def numba_type(hint: Any, spans: bool) -> Any:
-    """Return the type for a number, a flat array, or a named tuple of such."""
+    """Return the type for a number, a vector, a flat array, or a named tuple of such."""
+    if hint is Any:  # which is what `Vector` stands for
+        return VectorType()
     if hint in (int, float, bool):
         return from_dtype(np.dtype(hint))
     if hasattr(hint, "_fields"):
@@ -33,6 +37,13 @@ def numba_type(hint: Any, spans: bool) -> Any:
     scalar = get_args(hint)[-1]
     element = from_dtype(np.dtype(get_args(scalar)[0] if get_origin(scalar) else scalar))
     return Span(element) if spans else element[::1]
+
+
+class VectorType(types.Type):  # type: ignore[misc]
+    """The type of LANES doubles."""
+
+    def __init__(self) -> None:
+        super().__init__(name=f"sepset.Vector{LANES}")
 
 
 class Span(types.IterableType):  # type: ignore[misc]

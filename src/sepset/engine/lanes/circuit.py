@@ -2,8 +2,8 @@
 
 The leaves are the factors, and one 0/1 *indicator* for each variable that may be observed or is
 wanted. Evidence enters through the indicators, and each marginal is an indicator times its
-derivative (Darwiche, 2003). A circuit depends on where the tables' zeros are, but not on their
-other numbers.
+derivative (Darwiche, 2003). A circuit depends on where the tables' zeros are and on which of their
+numbers are equal, but not on the numbers themselves.
 """
 
 from collections.abc import Sequence
@@ -11,150 +11,168 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sepset.compiling import NONE, Codes, Ints, from_python, in_place
+from sepset.compiling import NONE, Floats, Ints
+from sepset.compiling.arrays import offsets
 from sepset.compiling.vectors import LANES
 from sepset.engine.factors import PackedFactors
-from sepset.engine.lanes.liveness import Entries, kill_dead_entries, unroll_all
+from sepset.engine.lanes.addresses import UNROLLED, Code, Passes, place_nodes
+from sepset.engine.lanes.liveness import Entries, kill_dead_entries
+from sepset.engine.lanes.sums import Sums, write_sums
 from sepset.engine.offsets import new_loops
 from sepset.engine.planning.schedule import Schedule
 from sepset.engine.rows.plan import RowPlan
 
 
 class Circuit(NamedTuple):
-    """A sum of products for each live entry of each tensor, and of each derivative.
+    """The passes that compute each step's tensor, and then the derivatives.
 
-    Memory is `[entry, lane]`: the live entries of the varying tensors, then their derivatives. A
-    factor varies, and comes first there, if it differs by row or its posterior is wanted. The other
-    factors lie apart, as plain constants. Sum `s` adds the products of the address pairs
-    `terms[start[s] : start[s + 1]]`. In a pair, a constant comes second.
+    Memory is `[node, lane]`. It begins with the live entries of the varying factors, which differ
+    by row or whose posterior is wanted. The other factors lie apart, as plain constants. Step `s`
+    is pass `s - unit - 1`.
     """
 
     plan: Schedule
     constant: Ints  # by tensor: 1 for a constant factor or the unit
-    at: Ints  # its address
-    live: Ints  # its live entries
-    forward: Ints  # its first sum
-    backward: Ints  # its derivative's first sum, or NONE
-    start: Ints
-    terms: Codes
-    shift: int  # from a tensor's address to its derivative's
+    growth: Floats  # log2 of the terms for each of its entries
+    backward: Ints  # its derivative's pass, or NONE
+    passes: Passes
+    code: Code
+    size: int  # of the memory
+    root_at: int
+    root_derivative_at: int
     factor: Ints  # by leaf, but for the indicators
     constant_source: Ints  # by constant: its place among the factors' values
     varying_source: Ints  # the same, by live entry of a varying factor
     indicator: Ints  # by variable: where its states begin in `state_at`, or NONE
     state_at: Ints  # each state's address, or NONE if it can never occur
+    derivative_at: Ints  # by entry of a varying leaf, which is its address / LANES
 
 
 class Size(NamedTuple):
-    """What a circuit costs to run."""
+    """The most that a circuit can cost to run."""
 
     n_terms: int
     n_sums: int
     n_varying: int  # entries that differ between rows
 
 
+class Leaves(NamedTuple):
+    """Which variables have indicators, and by leaf, whether it varies and needs a derivative."""
+
+    indicated: Ints
+    varies: Sequence[bool]
+    is_derived: Sequence[bool]
+
+
 class CircuitBuilder:
     """Finds the live entries, which tell a circuit's size before it is written out."""
 
     def __init__(
-        self,
-        packed: PackedFactors,
-        tree: RowPlan,
-        indicated: Ints,
-        targets: Sequence[int],
-        joints: Sequence[int],
-        by_row: Sequence[int],
-        is_small: bool,
+        self, packed: PackedFactors, tree: RowPlan, leaves: Leaves, is_small: bool
     ) -> None:
         """`tree` is a plan under no evidence, whose last leaves stand for the indicators."""
         plan = self._plan = tree.schedule
-        self._sizes, self._indicated, self._is_small = packed.sizes, indicated, is_small
-        self._factor = tree.factor[: plan.unit - len(indicated)]
+        self._sizes, self._indicated, self._is_small = packed.sizes, leaves.indicated, is_small
+        self._factor = tree.factor[: plan.unit - len(leaves.indicated)]
         n = plan.root + 1
-        at = np.concatenate([[0], np.cumsum(plan.entries[:n], dtype=np.int64)])
-        loops = new_loops(int(plan.entries[:n].max()))
-        self._entries = Entries(at, np.zeros(at[-1], np.int32), loops)
+        at = offsets(plan.entries[:n].astype(np.int64))
+        self._entries = Entries(
+            at, np.zeros(at[-1], np.int32), new_loops(int(plan.entries[:n].max()))
+        )
         self._source = np.empty(at[plan.unit], np.int64)
-        self._derived, terms = np.zeros(n, np.int64), np.zeros(n, np.int64)
-        self._derived[len(self._factor) : plan.unit] = np.isin(indicated, targets)
-        self._derived[: len(self._factor)] = np.isin(self._factor, joints)
+        self._derived, self._constant, terms = np.zeros((3, n), np.int64)
+        self._derived[: plan.unit] = leaves.is_derived
+        self._constant[: plan.unit + 1] = np.logical_not([*leaves.varies, False])
         kill_dead_entries.for_job(is_small)(
             packed, tree, self._entries, self._source, self._derived, terms
         )
         self._entries.slot[[at[plan.unit], at[plan.root]]] = 0
         self._count = np.add.reduceat(self._entries.slot == 0, at[:-1], dtype=np.int64)
-        self._constant = np.zeros(n, np.int64)
-        self._constant[: len(self._factor)] = ~np.isin(self._factor, [*joints, *by_row])
-        self._constant[plan.unit] = 1
         steps = slice(plan.unit + 1, n)
         passes = 1 + self._derived[plan.left[steps]] + self._derived[plan.right[steps]]
         n_terms = int(terms[steps] @ passes)
-        n_sums = int(self._count[steps].sum() + self._count[:-1] @ self._derived[:-1])
+        n_sums = int(self._count[steps].sum() + self._count[:-1] @ self._derived[:-1]) + 1
         self.size = Size(n_terms, n_sums, int(self._count @ (1 - self._constant)))
 
-    def circuit(self) -> Circuit:
-        """Write the circuit out, which can be done only once."""
-        n, n_factors, entries = len(self._count), len(self._factor), self._entries
-        indicators = entries.at[len(self._factor) : self._plan.unit + 1]
-        source, is_live = self._source[: indicators[0]], entries.slot[: indicators[0]] != NONE
-        is_constant = self._constant[:n_factors].repeat(np.diff(entries.at)[:n_factors]) == 1
-        circuit = Circuit(
-            self._plan, self._constant, np.zeros(n, np.int64), self._count,
-            np.full(n, NONE), np.full(n, NONE),
-            np.zeros(self.size.n_sums + 1, np.int64), np.empty(2 * self.size.n_terms, np.int32),
-            self.size.n_varying * LANES, self._factor,
-            source[is_live & is_constant], source[is_live & ~is_constant],
-            np.full(len(self._sizes), NONE), np.empty(indicators[-1] - indicators[0], np.int64),
+    def circuit(self, first_equal: Ints | None, keeps_steps: bool) -> Circuit:
+        """Write the circuit out, which can be done only once.
+
+        `first_equal` has, for each of the factors' values, the place of the first that equals it.
+        With `keeps_steps`, each step's entries stay in memory, in the order of its sums.
+        """
+        plan, entries, n = self._plan, self._entries, len(self._count)
+        constant_source, varying_source, n_leaves = self._number_leaves(first_equal)
+        sums = Sums(
+            self._constant, np.zeros(n, np.int64), self._count, np.full(n, NONE),
+            np.zeros(self.size.n_sums + 2, np.int64), np.empty(2 * self.size.n_terms, np.int32),
+            n_leaves,
         )  # fmt: skip
-        _write_out.for_job(self._is_small)(circuit, entries, self._derived)
-        circuit.indicator[self._indicated] = indicators[:-1] - indicators[0]
-        circuit.state_at[:] = entries.slot[indicators[0] : indicators[-1]]
-        return circuit
+        for kind in (0, 1):
+            leaves = np.flatnonzero(self._constant[: plan.unit + 1] == kind)
+            sums.first[leaves] = offsets(self._count[leaves])[:-1]
+        seen = np.empty(2 * self._count.max() + 1, np.int32)
+        n_sums = write_sums.for_job(self._is_small)(plan, entries, self._derived, sums, seen)
+        passes, backward = _passes(plan, sums, n_sums)
+        derivative = np.full(n_leaves, NONE)
+        for leaf in np.flatnonzero((self._derived > self._constant)[: plan.unit]).tolist():
+            own = np.arange(self._count[leaf])
+            derivative[sums.first[leaf] + own] = sums.derivative[leaf] + own
+        ends = [sums.first[plan.root], sums.derivative[plan.root]]
+        uses = np.full(n_leaves + n_sums, keeps_steps, np.int32)
+        uses[:n_leaves] = uses[ends] = uses[derivative[derivative != NONE]] = 1
+        address = np.arange(len(uses), dtype=np.int32) * np.int32(LANES)
+        code = Code(
+            np.empty(len(passes.tally) * (UNROLLED + 1) + 1, np.int64),
+            np.zeros(n_sums + 1, np.int64),
+            np.empty(n_sums, np.int32),
+            np.empty(sums.start[n_sums], np.int32),
+        )
+        size = place_nodes.for_job(self._is_small)(
+            sums, passes, uses, address, np.empty_like(uses), code
+        )
+        indicators, indicator = (
+            entries.at[len(self._factor) : plan.unit + 1],
+            np.full(len(self._sizes), NONE),
+        )
+        indicator[self._indicated] = indicators[:-1] - indicators[0]
+        states = entries.slot[indicators[0] : indicators[-1]].astype(np.int64)
+        growth = np.log2(np.maximum(plan.terms[:n] / plan.entries[:n], 1))
+        return Circuit(
+            plan, self._constant, growth, backward, passes, code, size, int(address[ends[0]]),
+            int(address[ends[1]]), self._factor, constant_source, varying_source, indicator,
+            np.where(states == NONE, NONE, states * LANES),
+            np.where(derivative == NONE, NONE, address[derivative].astype(np.int64)),
+        )  # fmt: skip
+
+    def _number_leaves(self, first_equal: Ints | None) -> tuple[Ints, Ints, int]:
+        """Return the sources of the constants and of the varying factors, and the leaves' nodes."""
+        at, unit, slot = self._entries.at, self._plan.unit, self._entries.slot
+        is_constant = self._constant[:unit].repeat(np.diff(at)[:unit]) == 1
+        is_live = slot[: at[unit]] != NONE
+        constants, varying = (
+            np.flatnonzero(is_live & is_constant),
+            np.flatnonzero(is_live & ~is_constant),
+        )
+        sources, slot[constants] = self._source[constants], np.arange(len(constants))
+        if first_equal is not None:
+            sources, slot[constants] = np.unique(first_equal[sources], return_inverse=True)
+        slot[varying], slot[at[unit]] = np.arange(len(varying)), len(sources)
+        return sources, self._source[varying[varying < at[len(self._factor)]]], len(varying)
 
 
-@from_python
-@in_place
-def _write_out(circuit: Circuit, entries: Entries, derived: Ints) -> None:
-    plan, n_constants, n_varying = circuit.plan, 0, 0
-    for tensor in range(plan.root + 1):
-        address, width = (n_constants, 1) if circuit.constant[tensor] else (n_varying, LANES)
-        circuit.at[tensor] = address
-        for entry in range(entries.at[tensor], entries.at[tensor + 1]):
-            if entries.slot[entry] != NONE:
-                entries.slot[entry] = address
-                address += width
-        if circuit.constant[tensor]:
-            n_constants = address
-        else:
-            n_varying = address
-    sums = 0
-    for step in range(plan.unit + 1, plan.root + 1):
-        left, right = plan.left[step], plan.right[step]
-        a, b = (right, left) if circuit.constant[left] else (left, right)
-        circuit.forward[step] = sums
-        sums = _write_sums(circuit, entries, sums, step, a, 0, b)
-    for step in range(plan.root, plan.unit, -1):
-        left, right = plan.left[step], plan.right[step]
-        for operand, other in ((left, right), (right, left)):
-            if derived[operand]:
-                circuit.backward[operand] = sums
-                sums = _write_sums(circuit, entries, sums, operand, step, circuit.shift, other)
-
-
-@in_place
-def _write_sums(
-    circuit: Circuit, entries: Entries, sums: int, out: int, a: int, shift_a: int, b: int
-) -> int:
-    n_kept, n_summed = unroll_all(circuit.plan, entries.loops, out, a, b)
-    loops, slot, end = entries.loops, entries.slot, circuit.start[sums]
-    for entry in range(n_kept):
-        if slot[entries.at[out] + entry] != NONE:
-            at_a, at_b = entries.at[a] + loops.kept_a[entry], entries.at[b] + loops.kept_b[entry]
-            for term in range(n_summed):
-                i, j = slot[at_a + loops.summed_a[term]], slot[at_b + loops.summed_b[term]]
-                if i != NONE and j != NONE:
-                    circuit.terms[end], circuit.terms[end + 1] = i + shift_a, j
-                    end += 2
-            sums += 1
-            circuit.start[sums] = end
-    return sums
+def _passes(plan: Schedule, sums: Sums, n_sums: int) -> tuple[Passes, Ints]:
+    """Also return the pass of each tensor's derivative."""
+    steps, n = np.arange(plan.unit + 1, plan.root + 1), plan.root + 1
+    left, right, sibling = plan.left[steps], plan.right[steps], np.full(n, plan.root)
+    sibling[left], sibling[right] = right, left
+    derived = np.flatnonzero(sums.derivative != NONE)
+    # One with no live entry begins where the next does, and must come before it.
+    derived = derived[np.lexsort((sums.n_nodes[derived], sums.derivative[derived]))]
+    backward = np.full(n, NONE)
+    backward[derived] = len(steps) + np.arange(len(derived))
+    firsts = np.concatenate([sums.first[steps], sums.derivative[derived]]) - sums.n_leaves
+    return Passes(
+        np.append(firsts, n_sums),
+        np.append(sums.constant[left] + sums.constant[right], sums.constant[sibling[derived]]),
+        np.append(np.full(len(steps), NONE), np.where(sums.constant, sums.first, NONE)[derived]),
+    ), backward

@@ -1,7 +1,7 @@
 """Running one circuit over many rows: compiled on threads, or interpreted for a small job."""
 
 from collections.abc import Callable, Iterator
-from math import ceil
+from math import ceil, frexp
 from typing import Any
 
 import numpy as np
@@ -14,16 +14,23 @@ from sepset.context import Context
 from sepset.engine.evidence import CodedEvidence, KernelEvidence, KernelResult, Result
 from sepset.engine.factors import Factors
 from sepset.engine.lanes import kernels
-from sepset.engine.lanes.circuit import Circuit
 from sepset.engine.lanes.passes import Binding, Scratch
 from sepset.engine.lanes.sampling import sample_rows
-from sepset.engine.lanes.structure import CircuitStructure
-from sepset.engine.outputs import BestStates, ExpectedCounts, Marginals, Output, Samples
+from sepset.engine.lanes.structure import Built, CircuitStructure
+from sepset.engine.outputs import (
+    BestStates,
+    ExpectedCounts,
+    Marginals,
+    Output,
+    Retractions,
+    Samples,
+)
 from sepset.engine.workload import Workload
 from sepset.threads import run_jobs
 
 _KERNELS = {
     Marginals: kernels.marginals_of_rows,
+    Retractions: kernels.marginals_of_rows,
     BestStates: kernels.best_states_of_rows,
     Samples: sample_rows,
     ExpectedCounts: kernels.count_rows,
@@ -49,14 +56,23 @@ class LaneExecutor:
     ) -> None:
         """The circuit of an `earlier` executor serves again, unless the zeros have moved."""
         self._factors, self._slots, self._structure = factors, output.slots(factors), structure
-        is_alike = earlier is not None and earlier._structure == structure
-        self._circuit: Circuit = earlier._circuit if earlier and is_alike else structure.circuit
         self._kernel, self._maxima = _KERNELS[type(output)], isinstance(output, BestStates)
-        self._sums_rows = isinstance(output, ExpectedCounts)
+        self._sums_rows, self._retracts = (
+            isinstance(output, ExpectedCounts),
+            isinstance(output, Retractions),
+        )
+        first_equal = None  # equal numbers need counts of their own
+        if not self._sums_rows:
+            first_equal = factors.first_equal_rank if self._maxima else factors.first_equal
+        at_hand = [earlier._built] if earlier and earlier._structure == structure else []
+        self._built: Built = structure.circuit(first_equal, at_hand)
+        self._circuit = self._built.circuit
         self._numbers = (factors.packed_ranks if self._maxima else factors.packed).values
         room = context.memory - structure.circuit_bytes
         self._n_threads = max(1, int(min(context.n_threads, room // structure.thread_bytes)))
-        block_bytes = structure.thread_bytes + 8 * LANES * self._slots.n_slots
+        block_bytes = (
+            structure.thread_bytes + 8 * (1 if self._sums_rows else LANES) * self._slots.n_slots
+        )
         self._blocks_at_once = max(1, int(min(room / 2, _INTERPRETED_BYTES) // block_bytes))
         sweeps = workload.passes * ceil(workload.n_rows / (LANES * self._blocks_at_once))
         seconds = (structure.size.n_terms + structure.size.n_sums) * (
@@ -75,9 +91,14 @@ class LaneExecutor:
             cases, span[list(self._factors.by_row)], needs_logs = evidence.as_probabilities()
         binding = self._binding(cases, span, evidence.first_row)
         if self._sums_rows:
-            weights = 1.0 if evidence.weights is None else evidence.weights
-            cases = cases._replace(weights=np.where(needs_logs, 0.0, weights))
-            result.values[self._circuit.varying_source] += self._count(binding, cases, result)
+            weights = np.where(
+                needs_logs, 0.0, 1.0 if evidence.weights is None else evidence.weights
+            )
+            scale = 2.0 ** frexp(weights.max())[1]  # so that no derivative overflows for its weight
+            tallies = self._count(binding, cases._replace(weights=weights / scale), result)
+            tallies[: len(binding.constants) - 1] *= binding.constants[:-1]
+            sources = np.append(self._circuit.constant_source, self._circuit.varying_source)
+            result.values[sources] += scale * tallies
         else:
             self._answer(binding, cases, result, report)
         result.log_evidence[needs_logs] = np.nan
@@ -92,7 +113,9 @@ class LaneExecutor:
         if self._structure.joints:
             result.values[:] = 0.0  # for the entries that can never occur
         if self._kernel.interprets(self._is_small):
-            for rows, blocks in self._interpreted(binding, cases, result, self._slots.n_slots):
+            for rows, blocks in self._interpreted(
+                binding, cases, result, LANES * self._slots.n_slots
+            ):
                 result.values[:, rows] = _as_rows(blocks, rows)
                 report(rows.stop)
         else:
@@ -110,35 +133,39 @@ class LaneExecutor:
 
     def _count(self, binding: Binding, cases: KernelEvidence, result: Result) -> Floats:
         """Fixed shares of the rows are added in order, so the threads change no bit."""
-        n_entries, n_blocks = len(self._circuit.varying_source), ceil(cases.n_rows / LANES)
+        n_entries = len(self._circuit.constant_source) + len(self._circuit.varying_source)
         n_jobs = min(_MAX_PARTIAL_SUMS, 2 + cases.n_rows // self._rows_per_job() // 2 * 2)
-        ends = np.minimum(LANES * np.linspace(0, n_blocks, n_jobs + 1, dtype=int), cases.n_rows)
+        blocks = np.linspace(0, ceil(cases.n_rows / LANES), n_jobs + 1, dtype=int)
+        ends, parts = (
+            np.minimum(LANES * blocks, cases.n_rows),
+            [aligned(n_entries) for _ in range(n_jobs)],
+        )
         if self._kernel.interprets(self._is_small):
-            by_lane = np.zeros((n_jobs, n_entries * LANES))
-            for rows, blocks in self._interpreted(binding, cases, result, n_entries):
+            for rows, tallies in self._interpreted(binding, cases, result, n_entries):
                 jobs = np.searchsorted(ends, range(rows.start, rows.stop, LANES), "right") - 1
-                for job, block in zip(jobs, blocks.T, strict=True):
-                    by_lane[job] += block
-            return np.asarray(sum(each.reshape(-1, LANES).sum(axis=1) for each in by_lane))
-        kernel, parts = self._kernel.compiled, [np.empty(0)] * n_jobs
+                for job, block in zip(jobs, tallies.T, strict=True):
+                    with np.errstate(all="ignore"):
+                        parts[job] += block
+        else:
+            kernel = self._kernel.compiled
 
-        def start_worker(stop: Ints) -> Callable[[int], None]:
-            scratch = self._scratch(binding, stop)
+            def start_worker(stop: Ints) -> Callable[[int], None]:
+                scratch = self._scratch(binding, stop)
+                return lambda job: kernel(
+                    self._circuit, binding, cases, ends[job : job + 2], scratch,
+                    KernelResult(result.log_evidence, parts[job], 1),
+                )  # fmt: skip
 
-            def run(job: int) -> None:
-                results = KernelResult(result.log_evidence, aligned(n_entries * LANES), LANES)
-                kernel(self._circuit, binding, cases, ends[job : job + 2], scratch, results)
-                parts[job] = results.slots.reshape(-1, LANES).sum(axis=1)
-
-            return run
-
-        run_jobs(range(n_jobs), start_worker, self._n_threads)
+            run_jobs(range(n_jobs), start_worker, self._n_threads)
+        for job, part in enumerate(parts):
+            if not np.isfinite(part).all():
+                part[:], result.log_evidence[ends[job] : ends[job + 1]] = 0.0, np.nan
         return np.asarray(sum(parts))
 
     def _interpreted(
-        self, binding: Binding, cases: KernelEvidence, result: Result, n_slots: int
+        self, binding: Binding, cases: KernelEvidence, result: Result, n_lines: int
     ) -> Iterator[tuple[slice, Floats]]:
-        """Fill in the log-evidence, and yield some rows at a time with their slots, in blocks.
+        """Fill in the log-evidence, and yield some rows at a time with their results, in blocks.
 
         The interpreter runs the kernel once for many blocks of LANES rows: every array of the rows
         gets a second axis, of blocks, so each of its steps is one NumPy operation on them all.
@@ -154,7 +181,7 @@ class LaneExecutor:
                 LANES,
             )
             results = KernelResult(
-                np.zeros((LANES, n_blocks)), np.zeros((n_slots * LANES, n_blocks)), LANES
+                np.zeros((LANES, n_blocks)), np.zeros((n_lines, n_blocks)), LANES
             )
             scratch = self._scratch(binding, np.zeros(1, np.int64), n_blocks)
             own = binding._replace(key=skipped(binding.key, first * binding.draws))
@@ -177,18 +204,18 @@ class LaneExecutor:
         return Binding(
             np.append(self._numbers[circuit.constant_source], 0.0 if self._maxima else 1.0),
             span[circuit.factor], packed.sizes, column, slots.variable_slot,
-            inputs if self._factors.by_row else inputs[:0], outputs,
+            inputs if self._factors.by_row else inputs[:0], outputs, self._retracts,
             slots.draws, skipped(slots.key, first_row * slots.draws),
         )  # fmt: skip
 
     def _rows_per_job(self) -> int:
-        return LANES * (1 + _TERMS_PER_JOB // (len(self._circuit.terms) + 1000))
+        return LANES * (1 + _TERMS_PER_JOB // (len(self._circuit.code.terms) + 1000))
 
     def _scratch(self, binding: Binding, stop: Ints, n_blocks: int = 0) -> Scratch:
-        circuit, n = self._circuit, len(self._circuit.at)
+        circuit, n = self._circuit, len(self._circuit.constant)
         memory, scale, exponent, spare = (
             np.zeros((length, n_blocks)) if n_blocks else aligned(length)
-            for length in (2 * circuit.shift, n * LANES, LANES, 2 * LANES)
+            for length in (circuit.size, n * LANES, LANES, 2 * LANES)
         )
         tables = self._numbers[circuit.varying_source].repeat(LANES)
         memory[: len(tables)].T[...] = tables

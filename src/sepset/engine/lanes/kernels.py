@@ -9,15 +9,20 @@ from math import inf, nan
 from sepset.compiling import NONE, Floats, Ints, elementwise, from_python, in_place, inner
 from sepset.compiling.vectors import (
     LANES,
+    Vector,
+    either,
     larger,
     load,
     only_where,
     over,
     plus,
+    prefetch,
     reaches,
     spread,
     store,
+    store_some,
     times,
+    total,
 )
 from sepset.engine.evidence import KernelEvidence, KernelResult
 from sepset.engine.lanes.circuit import Circuit
@@ -25,11 +30,11 @@ from sepset.engine.lanes.passes import (
     Binding,
     Scratch,
     backward_pass,
-    backward_step,
     enter_evidence,
     forward_pass,
-    forward_step,
     log_evidence_in,
+    maximising_passes,
+    seed_with_inverse,
 )
 from sepset.engine.ties import GRID
 
@@ -54,8 +59,12 @@ def marginals_of_rows(
         count = LANES if first + LANES <= rows[1] else rows[1] - first
         enter_evidence(circuit, binding, cases, first, count, scratch, 1.0, 0.0)
         forward_pass(circuit, binding.constants, scratch)
-        backward_pass(circuit, binding.constants, scratch)
-        _read_marginals(circuit, binding, first, count, scratch, results)
+        seed_with_inverse(circuit, scratch.memory)
+        backward_pass(circuit, binding, scratch, results.slots)
+        if binding.retracts:
+            _read_retractions(circuit, binding, first, count, scratch, results)
+        else:
+            _read_marginals(circuit, binding, first, count, scratch, results)
         _read_joints(circuit, binding, first, count, scratch, results)
         for lane in range(count):
             results.log_evidence[first + lane] = log_evidence_in(circuit, scratch, lane)
@@ -72,25 +81,68 @@ def _read_marginals(
 ) -> None:
     """Also leaves the sum of all the totals in the second spare vector, to show an overflow."""
     memory, all_totals = scratch.memory, spread(0.0)
-    possible = load(memory, circuit.at[circuit.plan.root])
+    possible = load(memory, circuit.root_at)
     for v in range(len(binding.sizes)):
         if binding.slot[v] == NONE:
             continue
-        states = circuit.state_at[circuit.indicator[v] : circuit.indicator[v] + binding.sizes[v]]
-        total = spread(0.0)
+        states, mass = _states_of(circuit, binding, v), spread(0.0)
         for at in states:
             if at != NONE:
-                weight = only_where(load(memory, circuit.shift + at), load(memory, at))
+                weight = only_where(_derivative(circuit, memory, at), load(memory, at))
                 store(memory, at, weight)
-                total = plus(total, weight)
-        all_totals = plus(all_totals, total)
-        total = over(only_where(total, possible), only_where(spread(1.0), possible))  # or NaN
+                mass = plus(mass, weight)
+        all_totals = plus(all_totals, mass)
+        mass = either(possible, mass, spread(nan))
         out = binding.slot[v] * results.stride + first
         for at in states:
-            store(scratch.spare, 0, over(spread(0.0) if at == NONE else load(memory, at), total))
-            _write_lanes(scratch.spare, count, results.slots[out:])
+            _write(
+                results,
+                out,
+                count,
+                over(spread(0.0) if at == NONE else load(memory, at), mass),
+            )
             out += results.stride
     store(scratch.spare, LANES, all_totals)
+
+
+@inner
+def _read_retractions(
+    circuit: Circuit,
+    binding: Binding,
+    first: int,
+    count: int,
+    scratch: Scratch,
+    results: KernelResult,
+) -> None:
+    """An indicator's derivative is the evidence with that state in place of the one observed."""
+    memory, all_totals = scratch.memory, spread(0.0)
+    for v in range(len(binding.sizes)):
+        if binding.slot[v] != NONE:
+            allowed = others = spread(0.0)
+            for at in _states_of(circuit, binding, v):
+                if at != NONE:
+                    derivative, fits = _derivative(circuit, memory, at), load(memory, at)
+                    allowed = plus(allowed, only_where(derivative, fits))
+                    others = plus(others, either(fits, spread(0.0), derivative))
+            all_totals = plus(all_totals, plus(allowed, others))
+            _write(
+                results,
+                binding.slot[v] * results.stride + first,
+                count,
+                over(others, allowed),
+            )
+    store(scratch.spare, LANES, all_totals)
+
+
+@inner
+def _states_of(circuit: Circuit, binding: Binding, v: int) -> Ints:
+    return circuit.state_at[circuit.indicator[v] : circuit.indicator[v] + binding.sizes[v]]
+
+
+@inner
+def _derivative(circuit: Circuit, memory: Floats, at: int) -> Vector:
+    """Return that by the entry of a leaf at this address."""
+    return load(memory, circuit.derivative_at[at // LANES])
 
 
 @inner
@@ -106,11 +158,10 @@ def _read_joints(
     for entry in range(len(binding.joint_slot)):
         if binding.joint_slot[entry] != NONE:
             value = load(scratch.memory, entry * LANES)
-            posterior = times(value, load(scratch.memory, circuit.shift + entry * LANES))
-            store(scratch.spare, 0, posterior)
+            posterior = times(value, _derivative(circuit, scratch.memory, entry * LANES))
             store(scratch.spare, LANES, plus(load(scratch.spare, LANES), posterior))
             out = binding.joint_slot[entry] * results.stride + first
-            _write_lanes(scratch.spare, count, results.slots[out:])
+            _write(results, out, count, posterior)
 
 
 @from_python
@@ -127,18 +178,13 @@ def best_states_of_rows(
 
     Where one state of each variable stands clear, those are the answer. A tie is left as NaN.
     """
-    plan, memory = circuit.plan, scratch.memory
-    root = circuit.at[plan.root]
+    memory, root = scratch.memory, circuit.root_at
     for first in range(rows[0], rows[1], LANES):
         if scratch.stop[0]:
             return
         count = LANES if first + LANES <= rows[1] else rows[1] - first
         enter_evidence(circuit, binding, cases, first, count, scratch, 0.0, -inf)
-        for step in range(plan.unit + 1, plan.root + 1):
-            forward_step(circuit, binding.constants, True, memory, step)
-        store(memory, circuit.shift + root, spread(0.0))
-        for step in range(plan.root, plan.unit, -1):
-            backward_step(circuit, binding.constants, True, memory, step)
+        maximising_passes(circuit, binding.constants, memory)
         for lane in range(LANES):
             scratch.exponent[lane] = _tie_threshold(memory[root + lane])
         _read_states(circuit, binding, first, count, scratch, results)
@@ -174,14 +220,13 @@ def _read_states(
             at = circuit.state_at[circuit.indicator[v] + state]
             if at != NONE:
                 is_best = reaches(
-                    plus(load(memory, at), load(memory, circuit.shift + at)), threshold
+                    plus(load(memory, at), _derivative(circuit, memory, at)), threshold
                 )
                 chosen, n_best = (
                     larger(chosen, times(is_best, spread(state))),
                     plus(n_best, is_best),
                 )
-        store(scratch.spare, 0, chosen)
-        _write_lanes(scratch.spare, count, results.slots[v * results.stride + first :])
+        _write(results, v * results.stride + first, count, chosen)
     store(scratch.spare, LANES, n_best)
 
 
@@ -195,31 +240,36 @@ def count_rows(
     scratch: Scratch,
     results: KernelResult,
 ) -> None:
-    """Add each row's weighted posteriors to the slots, which here are `[varying entry, lane]`."""
-    memory, spare, counts = scratch.memory, scratch.spare, results.slots
+    """Add up the rows' weighted derivatives by the constants, then their varying posteriors.
+
+    A count is such a sum times its constant. An overflow spoils the sums, and marks no row.
+    """
+    memory, spare, n_constants = scratch.memory, scratch.spare, len(circuit.constant_source)
     for first in range(rows[0], rows[1], LANES):
         if scratch.stop[0]:
             return
         count = LANES if first + LANES <= rows[1] else rows[1] - first
         enter_evidence(circuit, binding, cases, first, count, scratch, 1.0, 0.0)
         forward_pass(circuit, binding.constants, scratch)
-        backward_pass(circuit, binding.constants, scratch)
-        total = spread(0.0)
-        for at in range(0, len(counts), LANES):
-            total = plus(total, load(memory, circuit.shift + at))
-        store(spare, LANES, total)
         store(spare, 0, spread(0.0))
+        store(spare, LANES, spread(0.0))
         for lane in range(count):
             log_evidence = results.log_evidence[first + lane] = log_evidence_in(
                 circuit, scratch, lane
             )
             spare[lane] = _if_answered(cases.weights[first + lane], log_evidence)
         weight = load(spare, 0)
-        for at in range(0, len(counts), LANES):
-            posterior = only_where(
-                times(load(memory, at), load(memory, circuit.shift + at)), weight
+        store(
+            memory,
+            circuit.root_derivative_at,
+            only_where(over(weight, load(memory, circuit.root_at)), weight),
+        )
+        backward_pass(circuit, binding, scratch, results.slots)
+        for entry in range(len(circuit.varying_source)):
+            posterior = times(
+                load(memory, entry * LANES), _derivative(circuit, memory, entry * LANES)
             )
-            store(counts, at, plus(load(counts, at), times(posterior, weight)))
+            results.slots[n_constants + entry] += total(posterior)
 
 
 @elementwise
@@ -228,9 +278,7 @@ def _if_answered(weight: float, log_evidence: float) -> float:
 
 
 @inner
-def _write_lanes(lanes: Floats, count: int, out: Floats) -> None:
-    if count == LANES:
-        store(out, 0, load(lanes, 0))
-    else:
-        for lane in range(count):
-            out[lane] = lanes[lane]
+def _write(results: KernelResult, at: int, count: int, values: Vector) -> None:
+    """There are more lines of results than the processor would fetch ahead by itself."""
+    store_some(results.slots, at, count, values)
+    prefetch(results.slots, at + LANES)

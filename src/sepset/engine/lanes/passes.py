@@ -4,7 +4,7 @@ The interpreter passes many blocks at once (see `executor`), so a test on a lane
 belongs in an `elementwise` kernel.
 """
 
-from math import frexp, inf, ldexp, log, log2, nan
+from math import frexp, inf, ldexp, log, nan
 from typing import NamedTuple
 
 import numpy as np
@@ -17,16 +17,22 @@ from sepset.compiling.vectors import (
     larger,
     least_positive,
     load,
-    only_where,
+    load_codes,
     over,
-    plus,
+    reaches,
+    smaller,
     spread,
     store,
     times,
 )
 from sepset.engine.evidence import KernelEvidence
+from sepset.engine.lanes.arithmetic import run_maxima, run_sums, run_tallies, sums_of
 from sepset.engine.lanes.circuit import Circuit
 from sepset.engine.scaling import LN_2, MAX_PRODUCT_SPAN, MAX_SPAN
+
+# No derivative by a positive entry gets so large. That by a zero could grow without bound.
+_CEILING = 2.0 ** (MAX_PRODUCT_SPAN + 1)
+_LEAST_EXPONENT = -1022
 
 
 class Binding(NamedTuple):
@@ -39,6 +45,7 @@ class Binding(NamedTuple):
     slot: Ints  # NONE if it is not wanted
     likelihood: Ints  # by varying entry: its line among the cases' likelihoods, or NONE
     joint_slot: Ints  # by varying entry: the slot for its posterior, or NONE
+    retracts: bool  # whether the derivatives by zeros are wanted too
     draws: int
     key: int
 
@@ -48,7 +55,7 @@ class Scratch(NamedTuple):
 
     memory: Floats
     span: Floats  # by tensor; those of the leaves are filled in beforehand
-    rescaled: Ints
+    rescaled: Ints  # its span before it was scaled, or 0 if it was not
     scale: Floats  # [tensor, lane]
     exponent: Floats  # by lane: the powers of two taken out so far, or NaN if it needs logs
     spare: Floats  # two vectors
@@ -69,12 +76,9 @@ def enter_evidence(
     """Set the indicators and the by-row factors, for `count` rows from `first`."""
     for v in range(len(binding.sizes)):
         if circuit.indicator[v] != NONE:
-            store(scratch.spare, 0, spread(NONE))
+            codes = spread(NONE)
             if binding.column[v] != NONE:
-                begin = binding.column[v] * cases.n_rows + first
-                for lane in range(count):
-                    scratch.spare[lane] = cases.codes[begin + lane]
-            codes = load(scratch.spare, 0)
+                codes = load_codes(cases.codes, binding.column[v] * cases.n_rows + first, count)
             for state in range(binding.sizes[v]):
                 at = circuit.state_at[circuit.indicator[v] + state]
                 if at != NONE:
@@ -93,20 +97,19 @@ def forward_pass(circuit: Circuit, constants: Floats, scratch: Scratch) -> None:
     store(scratch.exponent, 0, spread(0.0))
     for step in range(plan.unit + 1, plan.root + 1):
         left, right = plan.left[step], plan.right[step]
-        forward_step(circuit, constants, False, scratch.memory, step)
-        span = (
-            scratch.span[left] + scratch.span[right] + log2(plan.terms[step] / plan.entries[step])
-        )
+        each = step - plan.unit - 1
+        run_sums(circuit.code, each, circuit.passes.n_constant[each], constants, scratch.memory)
+        span = scratch.span[left] + scratch.span[right] + circuit.growth[step]
         if span > MAX_PRODUCT_SPAN:
             store(scratch.exponent, 0, spread(nan))
-        scratch.rescaled[step] = span > MAX_SPAN
+        scratch.rescaled[step] = int(min(span, MAX_PRODUCT_SPAN)) + 1 if span > MAX_SPAN else 0
         scratch.span[step] = _rescale(circuit, step, scratch) if span > MAX_SPAN else span
 
 
 @in_place
 def _rescale(circuit: Circuit, step: int, scratch: Scratch) -> float:
     """Bring each lane's largest entry just under 1, and return the widest span that is left."""
-    entries = range(circuit.at[step], circuit.at[step] + circuit.live[step] * LANES, LANES)
+    entries = _addresses(circuit, step - circuit.plan.unit - 1)
     most, least = spread(0.0), spread(inf)
     for at in entries:
         value = load(scratch.memory, at)
@@ -123,6 +126,12 @@ def _rescale(circuit: Circuit, step: int, scratch: Scratch) -> float:
     for at in entries:
         store(scratch.memory, at, times(load(scratch.memory, at), scale))
     return widest
+
+
+@inner
+def _addresses(circuit: Circuit, each: int) -> Codes:
+    first, end = sums_of(circuit.code, each)
+    return circuit.code.out[first:end]
 
 
 @elementwise
@@ -146,7 +155,7 @@ _wider.in_numpy(lambda a, b: max(a, np.max(b)))
 @inner
 def log_evidence_in(circuit: Circuit, scratch: Scratch, lane: int) -> float:
     """NaN if the lane needs logs, or if the second spare vector shows an overflow."""
-    root = scratch.memory[circuit.at[circuit.plan.root] + lane]
+    root = scratch.memory[circuit.root_at + lane]
     return _unscaled_log(root, scratch.exponent[lane], scratch.spare[LANES + lane])
 
 
@@ -159,85 +168,54 @@ def _unscaled_log(root: float, exponent: float, check: float) -> float:
 
 
 @inner
-def backward_pass(circuit: Circuit, constants: Floats, scratch: Scratch) -> None:
-    plan, memory, shift = circuit.plan, scratch.memory, circuit.shift
-    root = circuit.at[plan.root]
-    store(memory, shift + root, over(spread(1.0), load(memory, root)))
+def backward_pass(circuit: Circuit, binding: Binding, scratch: Scratch, tallies: Floats) -> None:
+    """The root's derivative must be in place. Those by constants are added to `tallies`."""
+    plan, passes, memory = circuit.plan, circuit.passes, scratch.memory
+    each = circuit.backward[plan.root]
     for step in range(plan.root, plan.unit, -1):
-        if scratch.rescaled[step]:
-            scale = load(scratch.scale, step * LANES)
-            for at in range(circuit.at[step], circuit.at[step] + circuit.live[step] * LANES, LANES):
-                # The derivative by a zero is of no use, and could grow without bound.
-                derivative = times(load(memory, shift + at), scale)
-                store(memory, shift + at, only_where(derivative, load(memory, at)))
-        backward_step(circuit, constants, False, memory, step)
+        if scratch.rescaled[step] and circuit.backward[step] != NONE:
+            _rescale_derivative(circuit, step, binding.retracts, scratch)
+        for operand in (plan.left[step], plan.right[step]):
+            if circuit.backward[operand] != NONE:
+                each += 1
+                if passes.tally[each] == NONE:
+                    run_sums(circuit.code, each, passes.n_constant[each], binding.constants, memory)
+                else:
+                    run_tallies(
+                        circuit.code,
+                        each,
+                        passes.n_constant[each],
+                        binding.constants,
+                        memory,
+                        tallies,
+                    )
+
+
+@inner
+def seed_with_inverse(circuit: Circuit, memory: Floats) -> None:
+    """Make the derivatives those of the logarithm, so that they give posteriors."""
+    store(memory, circuit.root_derivative_at, over(spread(1.0), load(memory, circuit.root_at)))
 
 
 @in_place
-def _run_pass(
-    start: Ints,
-    terms: Codes,
-    constants: Floats,
-    n_constant: int,
-    maxima: bool,
-    memory: Floats,
-    out: int,
-) -> None:
-    """Each product has `n_constant` constants. Each case gets a loop with no test inside."""
-    if n_constant == 2:
-        _add_up(start, terms, constants, 2, maxima, memory, out)
-    elif maxima and n_constant:
-        _add_up(start, terms, constants, 1, True, memory, out)
-    elif maxima:
-        _add_up(start, terms, constants, 0, True, memory, out)
-    elif n_constant:
-        _add_up(start, terms, constants, 1, False, memory, out)
-    else:
-        _add_up(start, terms, constants, 0, False, memory, out)
+def _rescale_derivative(circuit: Circuit, step: int, retracts: bool, scratch: Scratch) -> None:
+    scale, least = load(scratch.scale, step * LANES), spread(inf)
+    for at in _addresses(circuit, circuit.backward[step]):
+        derivative = load(scratch.memory, at)
+        least = least_positive(least, derivative)
+        scaled = smaller(times(derivative, scale), spread(inf if retracts else _CEILING))
+        store(scratch.memory, at, scaled)
+    if retracts:  # a derivative that underflowed further down might have grown again
+        is_safe = reaches(
+            times(least, scale), spread(ldexp(1.0, scratch.rescaled[step] + _LEAST_EXPONENT))
+        )
+        store(scratch.exponent, 0, either(is_safe, load(scratch.exponent, 0), spread(nan)))
 
 
 @inner
-def _add_up(
-    start: Ints,
-    terms: Codes,
-    constants: Floats,
-    n_constant: int,
-    maxima: bool,
-    memory: Floats,
-    out: int,
-) -> None:
-    term = start[0]
-    for end in start[1:]:
-        total = spread(-inf if maxima else 0.0)
-        while term < end:
-            i, j = terms[term], terms[term + 1]
-            a = spread(constants[i]) if n_constant == 2 else load(memory, i)
-            b = spread(constants[j]) if n_constant else load(memory, j)
-            total = larger(plus(a, b), total) if maxima else plus(total, times(a, b))
-            term += 2
-        store(memory, out, total)
-        out += LANES
-
-
-@inner
-def forward_step(
-    circuit: Circuit, constants: Floats, maxima: bool, memory: Floats, step: int
-) -> None:
-    """Compute one step's tensor."""
-    plan, first = circuit.plan, circuit.forward[step]
-    start = circuit.start[first : first + circuit.live[step] + 1]
-    n_constant = circuit.constant[plan.left[step]] + circuit.constant[plan.right[step]]
-    _run_pass(start, circuit.terms, constants, n_constant, maxima, memory, circuit.at[step])
-
-
-@inner
-def backward_step(
-    circuit: Circuit, constants: Floats, maxima: bool, memory: Floats, step: int
-) -> None:
-    """Pass one step's derivative on to those of its operands that need one."""
-    left, right = circuit.plan.left[step], circuit.plan.right[step]
-    for operand, other in ((left, right), (right, left)):
-        first, out = circuit.backward[operand], circuit.shift + circuit.at[operand]
-        if first != NONE:
-            start = circuit.start[first : first + circuit.live[operand] + 1]
-            _run_pass(start, circuit.terms, constants, circuit.constant[other], maxima, memory, out)
+def maximising_passes(circuit: Circuit, constants: Floats, memory: Floats) -> None:
+    """Both passes, over logarithms, which need no scaling."""
+    for each in range(len(circuit.passes.tally)):
+        run_maxima(circuit.code, each, circuit.passes.n_constant[each], constants, memory)
+        if each == circuit.backward[circuit.plan.root]:
+            store(memory, circuit.root_derivative_at, spread(0.0))

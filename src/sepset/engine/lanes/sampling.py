@@ -16,6 +16,7 @@ from sepset.engine.lanes.passes import (
     forward_pass,
     log_evidence_in,
 )
+from sepset.engine.lanes.sums import operands
 
 
 @from_python
@@ -65,15 +66,14 @@ def _draw_block(
 @inner
 def _descend(circuit: Circuit, constants: Floats, lane: Floats, key: int, chosen: Ints) -> None:
     """Give each tensor the address of one of its entries."""
-    plan, terms = circuit.plan, circuit.terms
-    chosen[plan.root] = circuit.at[plan.root]
+    plan, terms, start = circuit.plan, circuit.code.terms, circuit.code.start
+    chosen[plan.root] = circuit.root_at
     for step in range(plan.root, plan.unit, -1):
-        left, right = plan.left[step], plan.right[step]
-        a, b = (right, left) if circuit.constant[left] else (left, right)
+        a, b = operands(plan, circuit.constant, step)
         of_a = constants if circuit.constant[a] else lane
         of_b = constants if circuit.constant[b] else lane
-        place = circuit.forward[step] + (chosen[step] - circuit.at[step]) // LANES
-        begin, end, picked, total = circuit.start[place], circuit.start[place + 1], NONE, 0.0
+        place = chosen[step] // LANES - len(circuit.derivative_at)
+        begin, end, picked, total = start[place], start[place + 1], NONE, 0.0
         for term in range(begin, end, 2):
             total += of_a[terms[term]] * of_b[terms[term + 1]]
         total *= random_at(key, step) / RANDOM_RANGE
@@ -94,7 +94,7 @@ def _draw_blocks(
     results: KernelResult,
 ) -> None:
     """Descend for every draw of every row of the interpreter's blocks at once."""
-    plan, terms, n = circuit.plan, circuit.terms, len(binding.sizes)
+    plan, terms, start, n = circuit.plan, circuit.code.terms, circuit.code.start, len(binding.sizes)
     lane, block = (each.repeat(binding.draws) for each in np.nonzero(results.log_evidence > -inf))
     draw = np.arange(len(lane)) % binding.draws
     keys = randoms_at(binding.key, (block * LANES + lane) * binding.draws + draw)
@@ -104,12 +104,11 @@ def _draw_blocks(
             return binding.constants[addresses]
         return np.asarray(scratch.memory[addresses + lane, block])
 
-    chosen = {plan.root: np.full(len(lane), circuit.at[plan.root])}
+    chosen = {plan.root: np.full(len(lane), circuit.root_at)}
     for step in range(plan.root, plan.unit, -1):
-        left, right = plan.left[step], plan.right[step]
-        a, b = (right, left) if circuit.constant[left] else (left, right)
-        place = circuit.forward[step] + (chosen.pop(step) - circuit.at[step]) // LANES
-        begin, end = circuit.start[place], circuit.start[place + 1]
+        a, b = operands(plan, circuit.constant, step)
+        place = chosen.pop(step) // LANES - len(circuit.derivative_at)
+        begin, end = start[place], start[place + 1]
         term = begin + np.arange(0, (end - begin).max(initial=2), 2)[:, None]  # [term, draw]
         is_own, term = term < end, np.minimum(term, end - 2)
         weights = np.where(is_own, values(a, terms[term]) * values(b, terms[term + 1]), 0.0)
