@@ -33,8 +33,14 @@ def compose_dot(
     number = {name: place for place, name in enumerate(cards)}
     ids = {name: dot.identifier(name, place) for name, place in number.items()}
     boxes = BoxGraph(_sizes(cards), [(number[tail], number[head]) for (tail, head), _ in arcs])
-    if places := boxes.saved_places(saved):
+    # Between fixed places, Graphviz lays two arcs of one pair on top of each other.
+    pairs = [frozenset(arc) for arc in boxes.arcs if len(set(arc)) > 1]
+    can_be_fixed = len(set(pairs)) == len(pairs)
+    places = boxes.saved_places(saved) if can_be_fixed else None
+    if places:
         layout = {"layout": "nop", **boxes.routing_attributes(places)}
+    elif can_be_fixed and (places := boxes.quick_places()):
+        layout = {"layout": "nop", "splines": "line"}
     else:
         layout = boxes.layered_attributes()
     nodes = (
@@ -96,8 +102,9 @@ def _caption(lines: Sequence[str]) -> dot.Markup | None:
 
 def _sizes(cards: Cards) -> list[Point]:
     """Have Graphviz measure each card's width and height, in points."""
-    nodes = (dot.statement(place, **card) for place, card in enumerate(cards.values()))
-    boxes = run_layout(dot.digraph([*_DEFAULTS, *nodes]))["objects"]
+    nodes = (dot.statement(place, pos="0,0", **card) for place, card in enumerate(cards.values()))
+    unplaced = dot.statement("graph", layout="nop", splines="none")  # dot would take quadratic time
+    boxes = run_layout(dot.digraph([*_DEFAULTS, unplaced, *nodes]))["objects"]
     scales = [
         POINTS_PER_INCH * (_AROUND_OVAL if card.get("shape") == "ellipse" else 1)
         for card in cards.values()

@@ -23,9 +23,9 @@ def check_unmarked(**marks: object) -> None:
 
 
 def dynamic_dot(dbn: DynamicNetwork, positions: bool) -> str:
-    first, late = first_slice(dbn), dbn.dag
+    first, late, static = first_slice(dbn), dbn.dag, set(dbn.static)
     cards = {
-        name: Card(node.title or name, is_static=name in dbn.static).attributes(on_trail=False)
+        name: Card(node.title or name, is_static=name in static).attributes(on_trail=False)
         for name, node in first.items()
     }
     # Two variables may be joined within a step and across steps, for good or only at the start.
@@ -40,15 +40,14 @@ def dynamic_dot(dbn: DynamicNetwork, positions: bool) -> str:
         if is_lagged:
             label = ", ".join(f"t−{lag}" for lag in sorted(own))
             style |= {"label": f" {label} ", "color": _LAGGED, "fontcolor": _LAGGED}
-            if head in late.ancestors(tail):  # so that the arcs within a step still run downward
+            if head != tail and head in late.ancestors(
+                tail
+            ):  # so that the arcs within a step still run downward
                 style["constraint"] = "false"
         arcs.append(((tail, head), style))
     caption = [
         *["An arc marked t−1 comes from one step earlier."] * bool(dbn.lags),
         *["A dashed arc holds only at the start."] * (not all(lasts for *_, lasts in lags)),
     ]
-    # Between fixed places, Graphviz lays two arcs of one pair on top of each other.
-    pairs = [frozenset(arc) for arc, _ in arcs if len(set(arc)) > 1]
-    positions = positions and len(set(pairs)) == len(pairs)
     saved = [node.position if positions else None for node in first.values()]
     return compose_dot(cards, arcs, caption, saved)

@@ -1,27 +1,46 @@
-"""Rendering and layout by Graphviz, through PyGraphviz."""
+"""Rendering and layout by Graphviz, in a process of its own that is kept for the next job.
 
+Graphviz holds the GIL and never looks for signals. In this process it would stop every thread,
+and Ctrl-C would go unheard until it had finished.
+"""
+
+import atexit
 import json
 import os
-from functools import cache
-from threading import Lock
+import pickle
+import sys
+from contextlib import suppress
+from subprocess import PIPE, Popen
 from typing import Any
 
-from sepset.errors import needing_extra
+from sepset.compiling.background import off_the_main_thread
+from sepset.errors import SepsetError, needing_extra
 
 with needing_extra("draw", "Drawing"):
-    from pygraphviz import AGraph
+    from sepset.drawing import graphviz_worker
 
-_LOCK = Lock()  # Graphviz keeps its state in globals
+_idle: list[Popen[bytes]] = []  # a thread takes a worker out while it uses it
 
 
 def render(dot: str, form: str, **attributes: object) -> bytes:
     """Render DOT source in the format `form`, with these graph attributes added to its own."""
-    with _LOCK:
-        _load_fonts()
-        graph = AGraph(string=dot)
-        graph.graph_attr.update(attributes, layout=graph.graph_attr.get("layout") or "dot")
-        graph.has_layout = True  # that attribute decides; a `prog` would print a warning when large
-        return bytes(graph.draw(format=form))
+    if getattr(sys, "frozen", False) or not sys.executable:  # there is no Python to start
+        return graphviz_worker.rendered(dot, form, attributes)
+    worker = _idle_worker() or _new_worker()
+    try:
+        outcome, printed = off_the_main_thread(_exchange, worker, (dot, form, attributes))
+    except BaseException:
+        _end(worker)
+        raise
+    if _idle:
+        _end(worker)
+    else:
+        _idle.append(worker)
+    if isinstance(outcome, str):
+        raise SepsetError(f"Graphviz could not draw this: {printed.strip() or outcome}")
+    if printed:
+        print(printed, end="", file=sys.stderr)
+    return outcome
 
 
 def run_layout(dot: str) -> dict[str, Any]:
@@ -29,17 +48,61 @@ def run_layout(dot: str) -> dict[str, Any]:
     return {"objects": [], "edges": [], **json.loads(render(dot, "json0"))}
 
 
-@cache
-def _load_fonts() -> None:
-    """Load the fonts once, with standard error silenced.
+def _new_worker() -> Popen[bytes]:
+    return Popen(
+        [sys.executable, "-P", graphviz_worker.__file__],
+        stdin=PIPE,
+        stdout=PIPE,
+        stderr=PIPE,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+        start_new_session=True,  # Ctrl-C is for the caller to act on
+    )
 
-    The wheel's Fontconfig is older than most systems' settings, and would complain of them.
-    """
-    standard_error, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
+
+def _idle_worker() -> Popen[bytes] | None:
+    with suppress(IndexError):
+        while (worker := _idle.pop()).poll() is not None:
+            _end(worker)
+        return worker
+    return None
+
+
+def _exchange(worker: Popen[bytes], job: object) -> tuple[bytes | str, str]:
+    assert worker.stdin
+    assert worker.stdout
+    assert worker.stderr
     try:
-        os.dup2(nowhere, 2)
-        AGraph(string="digraph { a }").draw(format="svg", prog="dot")
-    finally:
-        os.dup2(standard_error, 2)
-        os.close(standard_error)
-        os.close(nowhere)
+        pickle.dump(job, worker.stdin)
+        worker.stdin.flush()
+        answer: tuple[bytes | str, str] = pickle.load(worker.stdout)
+    except (OSError, EOFError, pickle.UnpicklingError):
+        worker.kill()
+        cause = worker.stderr.read().decode(errors="replace").strip()  # if it could not start
+        advice = cause or "It may have run out of memory. Draw fewer nodes, or leave out the bars."
+        raise SepsetError(f"Graphviz ended early, with status {worker.wait()}. {advice}") from None
+    return answer
+
+
+def _end(worker: Popen[bytes]) -> None:
+    worker.kill()
+    worker.wait()
+    for pipe in filter(None, (worker.stdin, worker.stdout, worker.stderr)):
+        with suppress(OSError):
+            pipe.close()
+
+
+@atexit.register
+def _end_idle_workers() -> None:
+    while worker := _idle_worker():
+        _end(worker)
+
+
+def _disown_workers() -> None:
+    """After a fork, close this copy of the pipes, and leave the workers to the parent."""
+    for worker in _idle:
+        worker.returncode = 0  # so that it is neither killed nor waited for
+    _end_idle_workers()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_disown_workers)

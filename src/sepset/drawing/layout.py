@@ -13,13 +13,15 @@ import numpy as np
 
 from sepset.drawing import dot
 from sepset.drawing.graphviz import run_layout
+from sepset.drawing.layers import layered_places, layers_of
 
 Point = tuple[float, float]
 Route = list[Point]  # a chain of cubic Bézier curves, then the arrow's tip
 
 POINTS_PER_INCH = 72
 _MAX_ROUTED = 130  # boxes; beyond that, steering arcs around them takes seconds
-_MAX_FULL_EFFORT = 300
+_MAX_FULL_EFFORT = 300  # boxes
+_MAX_DOT_STEPS = 1500  # arcs, each counted once for every layer that it descends
 _GAP = 24
 _MARGINS = (9, 5, 2)  # between an arc and the boxes that it passes
 _MAX_SPREAD = 4
@@ -69,8 +71,25 @@ class BoxGraph:
 
     def layered_layout(self, legible_scale: float = _LEGIBLE_SCALE) -> Layout:
         """Lay out in layers, parents first: downward or rightward, whichever suits a screen."""
+        if places := self.quick_places():
+            return Layout(places, {})
         found = self._run_layered(self.layered_attributes(legible_scale))
         return Layout(_places(found), _routes(found) if self.is_routable else {})
+
+    def quick_places(self) -> list[Point] | None:
+        """Return places in layers, for straight arcs, where dot would be slow. Else return None.
+
+        dot's time grows with the square, or worse, of the boxes and of the layers that arcs cross.
+        """
+        if len(self.sizes) <= _MAX_FULL_EFFORT:
+            layers = layers_of(len(self.sizes), self.arcs)
+            steps = sum(
+                length or abs(layers[head] - layers[tail])
+                for (tail, head), length in zip(self.arcs, self.arc_lengths(), strict=True)
+            )
+            if steps <= _MAX_DOT_STEPS:
+                return None
+        return layered_places(self.sizes, self.arcs)
 
     def layered_attributes(self, legible_scale: float = _LEGIBLE_SCALE) -> dict[str, object]:
         """Return the graph attributes with which Graphviz finds the layered layout.
@@ -180,11 +199,24 @@ def _routes(found: dict[str, Any]) -> dict[tuple[int, int], Route]:
 
 
 def _overlap_factors(places: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """For each box, the factor by which distances must grow for it to overlap no other."""
-    factors = np.zeros(len(places))
-    for box in range(len(places)):
-        distances = np.maximum(np.abs(places - places[box]), 1e-6)
-        needed = ((sizes + sizes[box]) / 2 / distances).min(axis=1)
-        needed[box] = 0
-        factors[box] = needed.max()
+    """For each box, the factor by which distances must grow for it to overlap no other.
+
+    One below 1 may be too low, since only boxes that are near one another are compared.
+    """
+    factors, (width, height) = np.zeros(len(places)), sizes.max(axis=0)
+    for shift in (0, 0.5):  # two boxes that overlap share a band in one of these cuts
+        bands = np.floor(places[:, 1] / (2 * height) + shift)
+        order = np.lexsort((places[:, 0], bands))
+        near = np.arange(len(places))
+        for step in range(1, len(places)):
+            near = near[near + step < len(places)]
+            a, b = order[near], order[near + step]
+            is_near = (bands[a] == bands[b]) & (places[b, 0] - places[a, 0] <= width)
+            near, a, b = near[is_near], a[is_near], b[is_near]
+            if not len(near):
+                break
+            distances = np.maximum(np.abs(places[a] - places[b]), 1e-6)
+            needed = ((sizes[a] + sizes[b]) / 2 / distances).min(axis=1)
+            for boxes in (a, b):
+                factors[boxes] = np.maximum(factors[boxes], needed)
     return factors
