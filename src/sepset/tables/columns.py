@@ -208,7 +208,7 @@ class EncodedRows:
 
 
 def no_rows(table: str) -> DataError:
-    return DataError(f"There are no rows in {table}, so there is nothing to learn from.")
+    return DataError(f"There are no rows in {table}. Give a table with at least one case.")
 
 
 def row_weights(given: ArrayLike, n_rows: int) -> Floats:

@@ -11,6 +11,7 @@ from sepset.model.continuous.linear_gaussian import LinearGaussian, Normals
 from sepset.model.continuous.listed import ListedNormals
 from sepset.model.continuous.normal import Normal
 from sepset.model.continuous.transform import Asinh
+from sepset.model.lacking import ExplainsWhatItLacks
 from sepset.model.local.table import needs_a_network
 from sepset.model.node_base import NodeBase
 from sepset.tabular import free_heading
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 _WEIGHT = "weight of "
 
 
-class GaussianNode(NodeBase):
+class GaussianNode(NodeBase, ExplainsWhatItLacks):
     """A continuous variable: linear in its continuous parents, with Gaussian noise.
 
     `table` is one `Normal` or, if it has discrete parents, a mapping from their states (a tuple for
@@ -41,6 +42,11 @@ class GaussianNode(NodeBase):
     """
 
     _local: LinearGaussian
+    _LACKS = dict.fromkeys(
+        ("states", "bins"),
+        "is continuous, so it has no states. Its `table` has its Normals, and a network's "
+        "`continuous` names all such nodes.",
+    )
 
     def __init__(
         self,

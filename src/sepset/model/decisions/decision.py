@@ -8,12 +8,13 @@ import numpy as np
 from sepset.compiling import Floats
 from sepset.errors import InvalidModel
 from sepset.labels import Labels
+from sepset.model.lacking import ExplainsWhatItLacks
 from sepset.model.local.interface import Family, LocalDistribution, Shares, States
 from sepset.model.node import Node
 from sepset.model.node_base import NodeBase, distinct_labels
 
 
-class Decision(NodeBase):
+class Decision(NodeBase, ExplainsWhatItLacks):
     """A choice among `options`. Its `parents` are what is known when it is taken.
 
     >>> Decision("drill", ["yes", "no"], ["survey"])
@@ -21,6 +22,11 @@ class Decision(NodeBase):
     """
 
     bins = None
+    _LACKS = dict.fromkeys(
+        ("table", "local", "to_frame"),
+        "is a decision, so it has no table. Its `options` are what may be chosen, and "
+        "solve(diagram)[name] is its best policy.",
+    )
 
     def __init__(
         self,

@@ -10,6 +10,7 @@ import numpy as np
 from sepset.compiling import Floats
 from sepset.errors import InvalidModel, listing
 from sepset.model.labelled import cells_of
+from sepset.model.lacking import ExplainsWhatItLacks
 from sepset.model.local.interface import Family, Grid, LocalDistribution, Shares, States
 from sepset.model.local.table import Table, needs_a_network, warn_of_argument_order
 from sepset.model.node_base import NodeBase
@@ -24,7 +25,7 @@ FORBIDDEN = -inf
 _LARGEST = 1e150  # so that no sum overflows
 
 
-class Utility(NodeBase):
+class Utility(NodeBase, ExplainsWhatItLacks):
     """What each combination of its parents' states is worth. A diagram's utilities add up.
 
     `table` is an array with axes `parents`, a mapping from their states (a tuple for several) to a
@@ -36,6 +37,11 @@ class Utility(NodeBase):
     """
 
     _local: "Payoffs"
+    _LACKS = dict.fromkeys(
+        ("states", "bins"),
+        "is a utility, so it has no states. Its `table` and `to_frame()` give a number for each "
+        "combination of its parents' states.",
+    )
 
     def __init__(
         self,
