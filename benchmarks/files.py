@@ -1,4 +1,4 @@
-"""Time reading networks beside pyAgrum, and check that the peers read what sepset writes.
+"""Time reading networks beside pyAgrum and as they grow, and check that the peers read ours.
 
     python benchmarks/files.py FOLDER [--only peers]
 
@@ -6,11 +6,15 @@ FOLDER holds the standard networks as NAME.bif.gz. bnlearn needs Rscript on the 
 """
 
 import argparse
+import gc
 import gzip
 import shutil
 import subprocess
+import time
 import warnings
+from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -47,17 +51,97 @@ def loading(folder: Path, scratch: Path) -> None:
         harness.print_row([name, size / 1e6, 1e3 * ours, 1e3 * theirs, theirs / ours])
 
 
+def tenfold_times(small: Callable[[], object], large: Callable[[], object]) -> tuple[float, float]:
+    """The processor time of one call of each: the best of three rounds, taken by turns.
+
+    A round makes ten small calls and keeps their results, so that both sides last as long and fill
+    as much memory. The best single small call would be the one that nothing disturbed.
+    """
+
+    def timed(work: Callable[[], object], calls: int) -> float:
+        gc.collect()
+        start = time.process_time()
+        kept = [work() for _ in range(calls)]
+        return (time.process_time() - start) / len(kept)
+
+    rounds = [(timed(small, 10), timed(large, 1)) for _ in range(3)]
+    return min(each for each, _ in rounds), min(each for _, each in rounds)
+
+
+def times_of(nets: Sequence[ss.Network], suffix: str, scratch: Path) -> list[tuple[float, float]]:
+    """The `tenfold_times` of reading a small network and a large one, and then of writing them."""
+    paths = [scratch / f"{size}.{suffix}" for size in ("small", "large")]
+    writers = (partial(ss.write, *each, rename=True) for each in zip(nets, paths, strict=True))
+    writing = tenfold_times(*writers)
+    return [tenfold_times(*(partial(ss.read, path) for path in paths)), writing]
+
+
 def growth(folder: Path, scratch: Path) -> None:
     net = harness.load(folder, "munin")
     copies = [net.rename({name: f"{name}_{copy}" for name in net}) for copy in range(10)]
     tenfold = ss.Network(node for each in copies for node in each.values())
-    harness.print_head(["format", "munin, ms", "ten copies in one file, ms", "ratio"])
+    columns = [(f"{verb} munin, ms", "ten copies, ms", "ratio") for verb in ("read", "write")]
+    harness.print_head(["format", *chain(*columns)])
     for suffix in SUFFIXES:
-        times, path = [], scratch / f"growth.{suffix}"
-        for each in (copies[0], tenfold):
-            ss.write(each, path, rename=True)
-            times.append(harness.best_time(partial(ss.read, path)))
-        harness.print_row([suffix, 1e3 * times[0], 1e3 * times[1], times[1] / times[0]])
+        times = times_of([copies[0], tenfold], suffix, scratch)
+        harness.print_row([suffix, *chain(*((1e3 * a, 1e3 * b, b / a) for a, b in times))])
+
+
+def random_node(name: str, size: int, **parents: int) -> ss.Node:
+    table = np.random.default_rng(size).dirichlet(np.ones(size), tuple(parents.values()))
+    return ss.Node(name, [f"s{state}" for state in range(size)], list(parents), table)
+
+
+def noisy_child(causes: Sequence[tuple[str, str]]) -> ss.Node:
+    return ss.Node("y", ["yes", "no"], table=ss.NoisyOr(dict.fromkeys(causes, 0.1), on="yes"))
+
+
+def regression(n: int) -> list[ss.GaussianNode]:
+    names = [f"v{v}" for v in range(n)]
+    child = ss.GaussianNode("y", names, ss.Normal(0, 1, dict.fromkeys(names, 0.5)))
+    return [*(ss.GaussianNode(name, table=ss.Normal(0, 1)) for name in names), child]
+
+
+# Each shape's smaller size, the formats that keep it compact, and its nodes for a size.
+SHAPES = {
+    "nodes in a chain": (300, SUFFIXES, lambda n: [
+        random_node("v0", 2), *(random_node(f"v{v}", 2, **{f"v{v - 1}": 2}) for v in range(1, n))
+    ]),
+    "children of one parent": (300, SUFFIXES, lambda n: [
+        random_node("a", 2), *(random_node(f"v{v}", 2, a=2) for v in range(n))
+    ]),
+    "states of one node": (2000, SUFFIXES, lambda n: [
+        random_node("a", n), random_node("b", 2, a=n)
+    ]),
+    "rows of one table": (4000, SUFFIXES, lambda n: [
+        random_node("a", n // 400), random_node("b", 20), random_node("c", 20),
+        random_node("d", 3, a=n // 400, b=20, c=20),
+    ]),
+    "names that need renaming": (300, SUFFIXES, lambda n: [
+        random_node(f"{chr(0x4E00 + v)}?", 2) for v in range(n)
+    ]),
+    "parents of a noisy-OR": (300, ("xdsl", "json"), lambda n: [
+        *(random_node(f"v{v}", 2) for v in range(n)),
+        noisy_child([(f"v{v}", "s0") for v in range(n)]),
+    ]),
+    "states of a noisy-OR's parent": (1000, ("xdsl", "json"), lambda n: [
+        random_node("a", n), noisy_child([("a", f"s{state}") for state in range(1, n)])
+    ]),
+    "parents of a Gaussian": (300, ("net", "xdsl", "json"), regression),
+    "states of a Gaussian's parent": (1000, ("net", "xdsl", "json"), lambda n: [
+        random_node("a", n),
+        ss.GaussianNode("y", ["a"], {f"s{state}": ss.Normal(state, 1) for state in range(n)}),
+    ]),
+}  # fmt: skip
+
+
+def shapes(folder: Path, scratch: Path) -> None:
+    harness.print_head(["ten times the", "from", "formats", "read, ratios", "write, ratios"])
+    for shape, (size, suffixes, nodes_of) in SHAPES.items():
+        nets = [ss.Network(nodes_of(n)) for n in (size, 10 * size)]
+        ratios = np.array([[b / a for a, b in times_of(nets, x, scratch)] for x in suffixes])
+        spans = (f"{each.min():.1f} to {each.max():.1f}" for each in ratios.T)
+        harness.print_row([shape, f"{size:,}", len(suffixes), *spans])
 
 
 def error_in_pyagrum(net: ss.Network, path: Path) -> float:
@@ -147,7 +231,7 @@ def read_by_peers(folder: Path, scratch: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parts = {"loading": loading, "growth": growth, "peers": read_by_peers}
+    parts = {"loading": loading, "growth": growth, "shapes": shapes, "peers": read_by_peers}
     parser.add_argument("--only", choices=parts)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", ss.SepsetWarning)

@@ -146,6 +146,7 @@ class LabelRules:
         """
         taken = set(labels)
         new: dict[str, str] = {}
+        counts: dict[str, int] = {}  # the last number tried, since many labels may share a stem
         for label in (label for label in labels if not rule.allows(label)):
             if not rename:
                 raise InvalidModel(
@@ -153,10 +154,10 @@ class LabelRules:
                     f"{rule.requirement}. Use the option `rename`, or write .json, which holds all."
                 )
             stem = rule.cleaned(stems.get(label, label))
-            candidate, count = stem, 1
+            candidate, short = stem, stem[:22]
             while candidate in taken or not rule.allows(candidate):
-                count += 1
-                candidate = f"{stem[:22]}_{count}"
+                counts[short] = counts.get(short, 1) + 1
+                candidate = f"{short}_{counts[short]}"
             taken.add(new.setdefault(label, candidate))
         return new
 

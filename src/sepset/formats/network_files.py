@@ -18,6 +18,7 @@ from sepset.errors import (
     warn,
 )
 from sepset.files import DAMAGED_GZIP, PathLike, format_suffix, open_bytes, replacing
+from sepset.formats.collector import without_collections
 from sepset.formats.continuous.refusals import check_format_holds
 from sepset.formats.decisions.writing import check_holds_diagram, kind_of, warn_of_recall
 from sepset.formats.levels import state_values
@@ -65,6 +66,7 @@ _EXAMPLES = Path(__file__).parent / "examples"
 
 
 # A plain union would fail the type checks of every caller who knows that the file is a network's.
+@without_collections
 def read(path: PathLike, *, two_slice: bool = False) -> Network | Any:
     """Read a network file. The extension names the format, and may be followed by .gz.
 
@@ -91,6 +93,7 @@ def read(path: PathLike, *, two_slice: bool = False) -> Network | Any:
     return from_two_slices(net, str(path))
 
 
+@without_collections
 @also_named(dbn="net")
 def write(
     net: Network | InfluenceDiagram | DynamicNetwork | DAG, path: PathLike, *, rename: bool = False

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from xml.etree.ElementTree import ParseError as XmlError
 
 import numpy as np
@@ -21,7 +22,7 @@ _ROUNDING = 1e-14
 _KNOWN_ENCODING = re.compile(r"utf-?(8|16\w*)|(us-)?ascii|iso-8859-1|latin-?1|\w+-?1252", re.I)
 
 
-@dataclass
+@dataclass(slots=True)
 class Element:
     """An XML element. Tags and attribute names are in lower case, without their namespace."""
 
@@ -93,6 +94,7 @@ class _TreeBuilder:
         self.open.pop()
 
 
+@lru_cache(maxsize=256)  # so that equal tags are one string
 def _local_name(name: str) -> str:
     return name.rpartition("}")[2].lower()
 

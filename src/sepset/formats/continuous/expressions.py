@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sepset.errors import ParseError, listing
-from sepset.formats.continuous.linear_forms import LinearForm, chosen, sum_of
+from sepset.formats.continuous.linear_forms import LinearForm, by_state, chosen, sum_of
 from sepset.formats.tokens import MAX_NESTING, Tokens
 from sepset.model.local import Family
 
@@ -27,7 +27,7 @@ _ARGUMENT_COUNTS = {
     "Normal": (2, 2), "If": (3, 3), "Choose": (2, inf), "Switch": (3, inf), "And": (1, inf),
     "Or": (1, inf), "Sqrt": (1, 1),
 }  # fmt: skip
-_ZERO = LinearForm(0.0)
+_ZERO, _ONE = LinearForm(0.0), LinearForm(1.0)
 
 
 class DiscreteParent(NamedTuple):
@@ -38,7 +38,18 @@ class DiscreteParent(NamedTuple):
     is_numeric: bool = False
 
 
-Value = LinearForm | DiscreteParent | str
+class _InState(NamedTuple):
+    """`form` in one state of a parent, and 0 in the others. With no form it is the test itself.
+
+    A sum may have one for every state, so it becomes an array over the states only when it must.
+    """
+
+    parent: DiscreteParent
+    place: int
+    form: LinearForm | None = None
+
+
+Value = LinearForm | DiscreteParent | _InState | str
 
 
 class ExpressionParser:
@@ -49,6 +60,11 @@ class ExpressionParser:
     ) -> None:
         self._tokens, self._family, self._discrete = tokens, family, discrete
         self._continuous, self._depth = set(family.continuous), 0
+        self._axes = list(family.discrete)
+        self._place_of = {  # of a repeated id, the first
+            name: {state: place for place, state in reversed([*enumerate(parent.state_ids)])}
+            for name, parent in discrete.items()
+        }
 
     def form(self) -> LinearForm:
         """Take an expression. A number that is not finite is left for the node to refuse."""
@@ -78,9 +94,21 @@ class ExpressionParser:
     def _sum(self) -> Value:
         terms = [self._product()]
         while self._tokens.next in ("+", "-"):
-            sign = -1.0 if self._tokens.take() == "-" else 1.0
-            terms.append(self._as_form(self._product()).scaled(sign))
-        return terms[0] if len(terms) == 1 else sum_of([*map(self._as_form, terms)])
+            sign, term = -1.0 if self._tokens.take() == "-" else 1.0, self._product()
+            if isinstance(term, _InState):
+                terms.append(term._replace(form=(term.form or _ONE).scaled(sign)))
+            else:
+                terms.append(self._as_form(term).scaled(sign))
+        if len(terms) == 1:
+            return terms[0]
+        forms, cases = list[LinearForm](), dict[str, list[tuple[int, LinearForm]]]()
+        for term in terms:
+            if isinstance(term, _InState):
+                cases.setdefault(term.parent.name, []).append((term.place, term.form or _ONE))
+            else:
+                forms.append(self._as_form(term))
+        forms += [by_state(own, *self._axis(self._discrete[name])) for name, own in cases.items()]
+        return sum_of(forms)
 
     def _product(self) -> Value:
         value = self._power()
@@ -131,7 +159,7 @@ class ExpressionParser:
         kind = "a discrete parent" if word in self._family.parents else "none of its parents"
         raise self.refusal(f"uses {word!r}, which is {kind}")
 
-    def _call(self, word: str) -> LinearForm:
+    def _call(self, word: str) -> Value:
         if (function := word.capitalize()) not in _ARGUMENT_COUNTS:
             raise self.refusal(f"uses the function {word}")
         arguments = [self._conditional()]
@@ -161,40 +189,52 @@ class ExpressionParser:
         n_true = sum(self._constant(each, "has a condition on") != 0 for each in arguments)
         return LinearForm(1.0 * (n_true >= (len(arguments) if function == "And" else 1)))
 
-    def _if(self, condition: Value, then: Value, otherwise: Value) -> LinearForm:
+    def _if(self, condition: Value, then: Value, otherwise: Value) -> Value:
+        if isinstance(condition, _InState) and not condition.form:
+            rest = self._as_form(otherwise)
+            if rest.is_constant and np.ndim(rest.mean) == np.ndim(rest.sd) == 0 and not rest.mean:
+                return condition._replace(form=self._as_form(then))
         holds = self._constant(condition, "has a condition on") != 0
         return chosen(holds, self._as_form(then), self._as_form(otherwise))
 
     def _switch(
         self, subject: Value, keys: Sequence[Value], results: Sequence[Value], default: Value
-    ) -> LinearForm:
-        found = self._as_form(default)
+    ) -> Value:
+        found: Value = self._as_form(default)
         for key, result in zip(reversed(keys), reversed(results), strict=True):  # the first wins
             found = self._if(self._compared(subject, "=", key), result, found)
         return found
 
-    def _compared(self, left: Value, operator: str, right: Value) -> LinearForm:
+    def _compared(self, left: Value, operator: str, right: Value) -> Value:
         for parent, text in ((left, right), (right, left)):
             if isinstance(parent, DiscreteParent) and isinstance(text, str):
-                if text not in parent.state_ids or operator not in ("=", "<>"):
+                if text not in self._place_of[parent.name] or operator not in ("=", "<>"):
                     raise self._tokens.error(
                         f"the equation of {self._family.name!r} has {parent.name}{operator}"
                         f'"{text}". It may test {parent.name!r} by = or <> for one of '
                         f"{listing(parent.state_ids)}."
                     )
-                place = parent.state_ids.index(text)
-                return LinearForm(1.0 * _COMPARISONS[operator](self._places(parent), place))
+                place = self._place_of[parent.name][text]
+                if operator == "=":
+                    return _InState(parent, place)
+                return LinearForm(1.0 * (self._places(parent) != place))
         a, b = (self._constant(each, "has a condition on") for each in (left, right))
         return LinearForm(1.0 * _COMPARISONS[operator](a, b))
 
     def _places(self, parent: DiscreteParent) -> np.ndarray:
         """Return the positions of its states, along its own axis."""
-        shape = [-1 if each == parent.name else 1 for each in self._family.discrete]
-        return np.arange(len(parent.state_ids), dtype=float).reshape(shape)
+        return np.arange(len(parent.state_ids), dtype=float).reshape(self._axis(parent)[1])
+
+    def _axis(self, parent: DiscreteParent) -> tuple[int, list[int]]:
+        """Return its axis, and the shape of an array that varies along that alone."""
+        shape = [len(parent.state_ids) if p == parent.name else 1 for p in self._axes]
+        return self._axes.index(parent.name), shape
 
     def _as_form(self, value: Value) -> LinearForm:
         if isinstance(value, str):
             raise self.refusal(f'uses the text "{value}" as a number')
+        if isinstance(value, _InState):
+            return by_state([(value.place, value.form or _ONE)], *self._axis(value.parent))
         if isinstance(value, DiscreteParent):
             if value.is_numeric:
                 raise self.refusal(f"uses the intervals or values of {value.name!r} as a number")

@@ -63,6 +63,32 @@ def chosen(condition: Any, then: LinearForm, otherwise: LinearForm) -> LinearFor
     return LinearForm(mean, np.where(condition, then.sd, otherwise.sd), weights)
 
 
+def by_state(
+    cases: Sequence[tuple[int, LinearForm]], axis: int, shape: Sequence[int]
+) -> LinearForm:
+    """Return the sum of forms that each count in one state of a parent, and are 0 in the others.
+
+    `shape` is 1 everywhere but on that parent's `axis`. The time is linear in its states.
+    """
+
+    def gathered(parts: Sequence[tuple[int, Any]], add: np.ufunc) -> Floats:
+        whole = np.zeros(np.broadcast_shapes(shape, *{np.shape(part) for _, part in parts}))
+        for place, part in parts:
+            at = (slice(None),) * axis + (slice(place, place + 1),)
+            add(whole[at], np.broadcast_to(part, whole.shape)[at], out=whole[at])
+        return whole
+
+    weights: dict[str, list[tuple[int, Any]]] = {}
+    for place, form in cases:
+        for parent, weight in form.weights.items():
+            weights.setdefault(parent, []).append((place, weight))
+    return LinearForm(
+        gathered([(place, form.mean) for place, form in cases], np.add),
+        gathered([(place, form.sd) for place, form in cases], np.hypot),
+        {parent: gathered(parts, np.add) for parent, parts in weights.items()},
+    )
+
+
 def additive_values(form: LinearForm, family: Family) -> Floats | None:
     """Return the values of an `AdditiveGaussian`, if the form is written as one.
 
@@ -70,7 +96,7 @@ def additive_values(form: LinearForm, family: Family) -> Floats | None:
     """
     shared, effects = [], [np.zeros(size) for size in family.discrete_shape]
     for term in form.terms:
-        shape = np.broadcast_shapes(*map(np.shape, term.parts(family)))
+        shape = np.broadcast_shapes(*map(np.shape, (term.mean, term.sd, *term.weights.values())))
         axes = [axis for axis, size in enumerate(shape) if size > 1]
         if not shape:
             shared.append(term)

@@ -41,6 +41,7 @@ def parse_clone(tokens: Tokens, position: int) -> Clone:
 def declare_clones(clones: list[Clone], assembly: DiagramAssembly) -> dict[str, str]:
     """Declare them like their masters, which may come later in the file. Return the masters."""
     names, masters = {clone.name for clone in clones}, dict[str, str]()
+    cloned = set[str]()
     for name, master, position in clones:
         with assembly.at(position):
             if assembly.is_diagram:
@@ -55,10 +56,11 @@ def declare_clones(clones: list[Clone], assembly: DiagramAssembly) -> dict[str, 
                 )
             if master not in assembly.states:
                 raise InvalidModel(f"{name!r} is a clone of {master!r}, never declared.")
-            if master in masters.values():
+            if master in cloned:
                 raise InvalidModel(f"{master!r} has a second clone, {name!r}.")
         assembly.declare_like(name, master, position)
         masters[name] = master
+        cloned.add(master)
     return masters
 
 

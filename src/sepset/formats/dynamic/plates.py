@@ -160,7 +160,8 @@ def plates_of(dbn: DynamicNetwork, path: PathLike) -> Plates:
     nodes, later, added = [], [], dict[str, None]()
 
     def padded(node: Node, parents: list[str]) -> Node:
-        added.update({f"{p} -> {node.name}": None for p in parents if p not in node.parents})
+        had = set(node.parents)
+        added.update({f"{p} -> {node.name}": None for p in parents if p not in had})
         return with_parents(dbn, node, parents)
 
     for name, own in members.items():
@@ -170,7 +171,8 @@ def plates_of(dbn: DynamicNetwork, path: PathLike) -> Plates:
             parents = [*parents, *(parent for parent in own if lagged(parent).lag == order)]
             later.append((order, padded(dbn.node(name, order), parents)))
     nodes, later = _of_one_kind(nodes, later)
-    roles = {name: "plate" for name in dbn if name not in dbn.static}
+    static = set(dbn.static)
+    roles = {name: "plate" for name in dbn if name not in static}
     slices = max(_whole(str(dbn.metadata.get("slices"))) or _USUAL_SLICES, dbn.lags + 1)
     roles |= dict.fromkeys(anchors, "anchor")
     return Plates(Network(nodes, dbn.metadata), roles, later, slices, [*added])
@@ -200,5 +202,5 @@ def _anchors(dbn: DynamicNetwork) -> set[str]:
         if node is not dbn.node(node.name, 0) or node is dbn.node(node.name, 1)
         for parent in static.intersection(node.parents)
     }
-    lasting |= {ancestor for name in lasting for ancestor in first.ancestors(name)}
+    lasting |= first.ancestors(lasting)
     return {name for name in static - lasting if first.children(name) or first.parents(name)}

@@ -38,11 +38,12 @@ def from_two_slices(net: object, source: str) -> DynamicNetwork:
 def _joined(
     net: Network, firsts: dict[str, str], laters: dict[str, str], static: list[str]
 ) -> DynamicNetwork:
+    timeless, stems = set(static), set(firsts.values())
     for name, node in net.items():
-        if name in static and name in firsts.values():
+        if name in timeless and name in stems:
             raise InvalidModel(f"{name!r} stands beside {name}0 and {name}t. Rename it.")
         for parent in node.parents:
-            if name in static and parent not in static:
+            if name in timeless and parent not in timeless:
                 raise InvalidModel(
                     f"{name!r} has no twin in the other slice, so it is static and cannot depend "
                     f"on {parent!r}."

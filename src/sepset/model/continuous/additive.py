@@ -10,7 +10,7 @@ from sepset.errors import InvalidModel
 from sepset.model.continuous.linear_gaussian import LinearGaussian
 from sepset.model.continuous.moments import Moments
 from sepset.model.continuous.normal import Normal
-from sepset.model.continuous.terms import Term, as_pair, in_family, terms_of
+from sepset.model.continuous.terms import Term, as_pair, term_speller, terms_of
 from sepset.model.local.interface import Family, Grid, Shares, States
 from sepset.model.rows import check_table_size
 
@@ -32,7 +32,8 @@ class AdditiveGaussian(LinearGaussian):
 
     @classmethod
     def of(cls, family: Family, normal: Normal) -> Self:
-        weights = {in_family(family, term): weight for term, weight in normal.weights.items()}
+        respelled = term_speller(family)
+        weights = {respelled(term): weight for term, weight in normal.weights.items()}
         if len(weights) < len(normal.weights):
             raise InvalidModel(f"The Normal of {family.name!r} lists a term twice.")
         return cls(
@@ -101,7 +102,7 @@ class AdditiveGaussian(LinearGaussian):
     def _row_number(self, family: Family, key: object) -> int:
         if (own := (key, "") if isinstance(key, str) else key) in _OWN_ROWS:
             return _OWN_ROWS.index(own)
-        return 2 + terms_of(family).index(in_family(family, key))
+        return 2 + terms_of(family).index(term_speller(family)(key))
 
     def __eq__(self, other: object) -> bool:
         return type(other) is AdditiveGaussian and np.array_equal(self._values, other._values)

@@ -219,7 +219,7 @@ def checked_key(family: Family, key: object) -> tuple[object, ...]:
 def normal_row(family: Family, normal: Normal) -> list[float]:
     parents, weights = Labels(family.continuous), dict[int, float]()
     for parent, weight in normal.weights.items():
-        if parent in family.discrete or not isinstance(parent, str):
+        if not isinstance(parent, str) or family.parents.get(parent):
             raise InvalidModel(
                 f"{family.name!r} has a weight for {parent!r}, which is no continuous parent. Give "
                 "a Normal for each combination of the discrete parents' states, or a single one "

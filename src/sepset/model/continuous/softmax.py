@@ -15,8 +15,8 @@ from sepset.model.continuous.terms import (
     as_pair,
     as_term,
     design_of,
-    in_family,
-    spelled_as,
+    label_speller,
+    term_speller,
     terms_of,
 )
 from sepset.model.local.interface import Family, Grid, LocalDistribution, Shares, States
@@ -82,12 +82,12 @@ class Softmax(LocalDistribution):
 
     def _for_child(self, name: str, states: States, parents: tuple[str, ...]) -> Self:
         try:
-            return self._respelled(lambda s: spelled_as(s, states, f"state of {name!r}"), as_term)
+            return self._respelled(label_speller(states, f"state of {name!r}"), as_term)
         except UnknownName as error:
             raise InvalidModel(f"In the Softmax of {name!r}: {error}") from None
 
     def _for_family(self, family: Family) -> Self:
-        return self._respelled(str, lambda term: in_family(family, term))
+        return self._respelled(str, term_speller(family))
 
     def _n_parameters(self, states: States) -> int:
         terms = {term for _, weights in self._scores.values() for term in weights}
@@ -202,7 +202,7 @@ class Softmax(LocalDistribution):
     def _row_number(self, family: Family, key: object) -> int:
         if key in ("bias", _BIAS) and "bias" not in family.continuous:
             return 0
-        return 1 + terms_of(family).index(in_family(family, key))
+        return 1 + terms_of(family).index(term_speller(family)(key))
 
     def _with_grid(self, family: Family, numbers: Floats) -> Self:
         scores = {

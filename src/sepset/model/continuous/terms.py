@@ -1,6 +1,7 @@
 """The terms of a linear score: each continuous parent, and each state of a discrete one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -38,25 +39,35 @@ def design_of(family: Family, numbers: Floats, states: Any) -> Floats:
     return np.vstack([np.ones(numbers.shape[1]), numbers, *flags])
 
 
-def spelled_as(label: str, labels: Sequence[str], kind: str) -> str:
-    return labels[Labels(labels).index(label, kind)]
+def label_speller(labels: Sequence[str], kind: str) -> Callable[[str], str]:
+    """Return a function that gives a label as `labels` spells it."""
+    known = Labels(labels)
+    return lambda label: labels[known.index(label, kind)]
 
 
-def in_family(family: Family, key: object) -> Term:
-    """Return a term as the family spells it."""
-    role, term = f"In the table of {family.name!r}", as_term(key)
-    name, state = as_pair(term)
-    try:
-        parent = spelled_as(name, list(family.parents), f"parent of {family.name!r}")
-        if parent in family.continuous and not state:
-            return parent
-        if parent in family.discrete and not isinstance(term, str):
-            return parent, spelled_as(state, family.parents[parent], f"state of {parent!r}")
-    except UnknownName as error:
-        raise InvalidModel(f"{role}: {error}") from None
-    if parent in family.continuous:
-        raise InvalidModel(f"{role}, {parent!r} is continuous, so its weight's key is its name.")
-    raise InvalidModel(
-        f"{role}, {parent!r} is discrete, so a weight's key is a pair such as "
-        f"{(parent, family.parents[parent][0])!r}."
-    )
+def term_speller(family: Family) -> Callable[[object], Term]:
+    """Return a function that gives a term as the family spells it. Labels are indexed once."""
+    role, parents = f"In the table of {family.name!r}", family.parents
+    parent_of = label_speller(list(parents), f"parent of {family.name!r}")
+    state_of = cache(lambda parent: label_speller(parents[parent], f"state of {parent!r}"))
+
+    def respelled(key: object) -> Term:
+        name, state = as_pair(term := as_term(key))
+        try:
+            is_discrete = bool(parents[parent := parent_of(name)])
+            if not is_discrete and not state:
+                return parent
+            if is_discrete and not isinstance(term, str):
+                return parent, state_of(parent)(state)
+        except UnknownName as error:
+            raise InvalidModel(f"{role}: {error}") from None
+        if not is_discrete:
+            raise InvalidModel(
+                f"{role}, {parent!r} is continuous, so its weight's key is its name."
+            )
+        raise InvalidModel(
+            f"{role}, {parent!r} is discrete, so a weight's key is a pair such as "
+            f"{(parent, parents[parent][0])!r}."
+        )
+
+    return respelled

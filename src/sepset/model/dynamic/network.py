@@ -63,6 +63,7 @@ class DynamicNetwork(Mapping[str, Node], ShownInJupyter):
             for name in each_of(() if static is None else static)
         }
         self._static = tuple(name for place, name in enumerate(given) if place in chosen)
+        self._static_set = frozenset(self._static)
         for name, own in given.items():
             for node in own.values():
                 self._check_parents(node, given)
@@ -91,12 +92,12 @@ class DynamicNetwork(Mapping[str, Node], ShownInJupyter):
                     f"{node.name!r} has a parent {variable!r}, which is no node of the network."
                     + (f" Did you mean {nearest!r}?" if nearest else "")
                 )
-            if lag and variable in self._static:
+            if lag and variable in self._static_set:
                 raise InvalidModel(
                     f"{variable!r} is static, so it has no past. Name it plainly, as a parent of "
                     f"{node.name!r}."
                 )
-            if node.name in self._static and variable not in self._static:
+            if node.name in self._static_set and variable not in self._static_set:
                 raise InvalidModel(
                     f"{node.name!r} is static, so its parent {variable!r} must be static too."
                 )
@@ -161,7 +162,7 @@ class DynamicNetwork(Mapping[str, Node], ShownInJupyter):
         refuse_true(steps=steps)
         nodes = [self[name] for name in self._static]
         for step in range(whole("steps", steps, 1)):
-            for node in (self.node(name, step) for name in self if name not in self._static):
+            for node in (self.node(name, step) for name in self if name not in self._static_set):
                 names = {
                     own: self._unrolled(lagged(own), step) for own in (node.name, *node.parents)
                 }
@@ -173,12 +174,12 @@ class DynamicNetwork(Mapping[str, Node], ShownInJupyter):
         )
 
     def _unrolled(self, member: Lagged, step: int) -> str:
-        is_static = member.variable in self._static
+        is_static = member.variable in self._static_set
         return member.variable if is_static else f"{member.variable}[{step - member.lag}]"
 
     def _nodes_at(self, step: int) -> list[Node]:
         """Return the nodes whose distributions apply at a step. Static ones do at the first."""
-        return [self.node(name, step) for name in self if not (step and name in self._static)]
+        return [self.node(name, step) for name in self if not (step and name in self._static_set)]
 
     def _dag_at(self, step: int) -> DAG:
         nodes = [self.node(name, step) for name in self]

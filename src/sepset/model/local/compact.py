@@ -5,7 +5,7 @@ A *cause* is a parent in one of its states. States that are not listed have no e
 
 from abc import abstractmethod
 from collections.abc import Callable, Container, Mapping
-from functools import partial
+from functools import cache
 from math import isfinite, prod
 from types import MappingProxyType
 from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
@@ -78,7 +78,7 @@ class Compact(LocalDistribution, Generic[T]):
 
     def _for_family(self, family: Family) -> Self:
         try:
-            return self._with_causes(partial(_respelled, family))
+            return self._with_causes(_speller(family))
         except UnknownName as error:
             kind = type(self).__name__
             raise InvalidModel(f"In the {kind} of {family.name!r}: {error}") from None
@@ -157,7 +157,7 @@ class Compact(LocalDistribution, Generic[T]):
                 f"{kind} are {self._BASELINE!r} and the pairs (parent, state), not {key!r}."
             )
         try:
-            return 1 + _every_cause(family).index(_respelled(family, *key))
+            return 1 + _every_cause(family).index(_speller(family)(*key))
         except UnknownName as error:
             raise InvalidModel(f"{kind} are named (parent, state): {error}") from None
 
@@ -210,12 +210,17 @@ class Compact(LocalDistribution, Generic[T]):
         return f"{type(self).__name__}({self._causes!r}{rest})"
 
 
-def _respelled(family: Family, parent: str, state: str) -> Cause:
-    """Return a cause as the family spells it."""
+def _speller(family: Family) -> Callable[[str, str], Cause]:
+    """Return a function that gives a cause as the family spells it. Labels are indexed once."""
     name, _, parents = family
-    if parent not in parents:
-        parent = list(parents)[Labels(parents).index(parent, f"parent of {name!r}")]
-    return parent, parents[parent][Labels(parents[parent]).index(state, f"state of {parent!r}")]
+    names, known = list(parents), Labels(parents)
+    states_of = cache(lambda parent: Labels(parents[parent]))
+
+    def respelled(parent: str, state: str) -> Cause:
+        parent = names[known.index(parent, f"parent of {name!r}")]
+        return parent, parents[parent][states_of(parent).index(state, f"state of {parent!r}")]
+
+    return respelled
 
 
 def _every_cause(family: Family) -> list[Cause]:
