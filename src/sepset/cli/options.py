@@ -12,6 +12,7 @@ import typer
 import sepset as ss
 
 _UNITS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
+_SHARE = re.compile(r"(.+?): *([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?) *(?:,|$)")
 
 
 def _parse_size(text: str) -> int:
@@ -169,6 +170,27 @@ def pairs(net: ss.Network, texts: Sequence[str] | None) -> dict[str, str]:
                     f"{name!r} is given twice: as {found[name]!r} and {value!r}."
                 )
     return found
+
+
+def settings(net: ss.Network, texts: Sequence[str]) -> dict[str, object]:
+    """Parse each NAME=VALUE, NAME=STATE:P,STATE:P,... or NAME=mean:M,sd:S."""
+    return {name: _setting(net, name, text) for name, text in pairs(net, texts).items()}
+
+
+def _setting(net: ss.Network, name: str, text: str) -> object:
+    states = [state.casefold() for state in getattr(chance_part(net).get(name), "states", ())]
+    # A label may hold commas and colons, so each part ends only at a number.
+    parts = list(_SHARE.finditer(text))
+    if text.strip().casefold() in states or not parts:
+        return text
+    shares = {part[1].strip(): float(part[2]) for part in parts}
+    if len(shares) < len(parts) or parts[-1].end() < len(text):
+        raise ss.InvalidArgument(f"Write {text!r} as LABEL:NUMBER,..., with each label once.")
+    if name not in net.continuous:
+        return shares
+    if shares.keys() != {"mean", "sd"}:
+        raise ss.InvalidArgument(f"Set {name!r} to a number, or write {name}=mean:5,sd:2.")
+    return ss.Normal(shares["mean"], shares["sd"])
 
 
 def _split(net: ss.Network, text: str) -> tuple[str, str]:

@@ -77,10 +77,13 @@ def intervene(
     max_work: options.MaxWork = None,
     as_json: options.Json = False,
 ) -> None:
-    """What if these variables were set from outside? Answers as query does, under do()."""
-    network = options.load(net)
+    """What if these variables were set from outside? Answers as query does, under do().
+
+    A setting may be a distribution: NAME=yes:0.3,no:0.7, or for a number NAME=mean:5,sd:2.
+    """
+    network = options.load_any(net) if output else options.load(net)
     _check_plot(network, targets, plot)
-    changed = ss.intervene(network, options.pairs(network, settings))
+    changed = ss.intervene(network, options.settings(network, settings))
     if output is None:
         _print_answer(
             changed,
@@ -200,25 +203,25 @@ def _for_json(answers: Sequence[Answer], joint: bool) -> object:
 
     if answers and answers[0].lower is not None:
         return {
-            "probabilities": by_target(_values),
+            "probabilities": by_target(answer_fields),
             "lower": by_target(lambda answer: _bounds(answer, answer.lower)),
             "upper": by_target(lambda answer: _bounds(answer, answer.upper)),
             "rests_on": by_target(lambda answer: [*map(dataclasses.asdict, answer.rests_on or ())]),
         }
     first = next((answer for answer in answers if answer.approximate), None)
     if first is None:
-        return by_target(_values)
+        return by_target(answer_fields)
     return {
         "approximate": True,
         "method": first.method,
         "effective_sample_size": first.effective_sample_size,
         "converged": first.converged if isinstance(first, ss.Distribution) else None,
-        "probabilities": by_target(_values),
+        "probabilities": by_target(answer_fields),
         "standard_errors": None if first.method == "loopy" else by_target(_standard_errors),
     }
 
 
-def _values(answer: Answer) -> object:
+def answer_fields(answer: Answer) -> object:
     if isinstance(answer, ss.Mixture):
         return mixture_fields(answer)
     return _nested(answer.states, answer.probabilities)
