@@ -22,6 +22,7 @@ def arc_strengths(
         Literal["bic", "aic", "bdeu", "k2", "bge", "log-likelihood"], typer.Option()
     ] = "bic",
     weights: learning_options.Weights = None,
+    intervened: learning_options.Intervened = None,
     encoding: options.Encoding = None,
     delimiter: options.Delimiter = None,
     decimal: options.Decimal = None,
@@ -46,6 +47,7 @@ def arc_strengths(
         table,
         score=score,
         weights=weights,
+        intervened=intervened,
         unknown=unknown,
         missing=(missing or ()) if table is None else options.gap_labels(missing, table, network),
         threads=threads,

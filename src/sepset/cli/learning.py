@@ -64,6 +64,7 @@ def learn(
         int, typer.Option(min=0, metavar="N", help="Judge each arc by so many resamples.")
     ] = 0,
     weights: learning_options.Weights = None,
+    intervened: learning_options.Intervened = None,
     ignore: learning_options.Ignore = None,
     states: learning_options.States = None,
     bins: learning_options.Bins = None,
@@ -132,6 +133,7 @@ def learn(
         continuous=numbers,
         transform=transform is not False,
         additive=additive,
+        intervened=intervened,
         **learning_options.table_arguments(weights, states, bins, gaps, unknown),
         seed=seed,
         threads=threads,
@@ -169,6 +171,7 @@ def fit(
     tolerance: Annotated[float, typer.Option(metavar="X", help="The least gain a row.")] = 1e-7,
     max_iterations: Annotated[int, typer.Option(min=1, metavar="N")] = 1000,
     weights: learning_options.Weights = None,
+    intervened: learning_options.Intervened = None,
     continuous: learning_options.Continuous = False,
     continuous_columns: learning_options.ContinuousColumns = None,
     transform: learning_options.Transform = False,
@@ -209,6 +212,7 @@ def fit(
         restarts=restarts,
         tolerance=tolerance,
         max_iterations=max_iterations,
+        intervened=intervened,
         **learning_options.table_arguments(weights, None, None, gaps, unknown),
         seed=seed,
         threads=threads,
@@ -249,6 +253,7 @@ def _show_learning(net: ss.Network) -> None:
             ("variables", f"{len(net):,}{bins_note}"),
             *_sequence_rows(net),
             *_continuous_rows(net),
+            *_experiment_rows(net),
             *([("left out", ", ".join(record["left_out"]))] if record["left_out"] else []),
             *_target_rows(record.get("targets", {})),
             ("arcs", f"{len(net.dag.arcs):,}, with {net.n_parameters:,} parameters"),
@@ -278,6 +283,15 @@ def _sequence_rows(net: object) -> list[tuple[str, str]]:
         return []
     rows = [("sequences", f"{net.metadata['fitting']['sequences']:,}"), ("lags", f"{net.lags}")]
     return rows + [("static", ", ".join(net.static))] * bool(net.static)
+
+
+def _experiment_rows(net: ss.Network) -> list[tuple[str, str]]:
+    weights = net.metadata["fitting"].get("intervened", {})
+    texts = [f"{name} in {weight:,.10g} rows" for name, weight in weights.items()]
+    rows = [("set by experiment", ", ".join(texts))] if texts else []
+    if (arcs := net.metadata.get("learning", {}).get("reversible")) is not None:
+        rows.append(("could point either way", ", ".join(map(" -> ".join, arcs)) or "no arc"))
+    return rows
 
 
 def _target_rows(targets: dict[str, Any]) -> list[tuple[str, str]]:
@@ -317,6 +331,7 @@ def _show_fitting(net: ss.Network) -> None:
             ("rows", f"{record['rows']:,}"),
             *_sequence_rows(net),
             *_continuous_rows(net),
+            *_experiment_rows(net),
             *([("hidden", ", ".join(record["hidden"]))] if record["hidden"] else []),
             ("method", method if record["iterations"] else "counting, since there are no gaps"),
             ("prior", record["prior"]),

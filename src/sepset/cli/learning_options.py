@@ -19,6 +19,10 @@ Prior = Annotated[
     typer.Option(metavar="KIND", help="bdeu:ROWS, pseudocount:N, none, or in fit, network:ROWS."),
 ]
 Weights = Annotated[str | None, typer.Option(metavar="COLUMN", help="Holds each row's weight.")]
+Intervened = Annotated[
+    str | None,
+    typer.Option(metavar="COLUMN", help="Names the variables that each row's experiment set."),
+]
 Ignore = Annotated[
     list[str] | None, typer.Option(metavar="COLUMN", help="A column to leave out. Repeatable.")
 ]

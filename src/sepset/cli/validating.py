@@ -23,6 +23,7 @@ def evaluate(
     sequence: options.SequenceColumn = None,
     time: options.TimeColumn = None,
     weights: learning_options.Weights = None,
+    intervened: learning_options.Intervened = None,
     encoding: options.Encoding = None,
     delimiter: options.Delimiter = None,
     decimal: options.Decimal = None,
@@ -43,7 +44,7 @@ def evaluate(
     )
     gaps = options.gap_labels(missing, table, network)
     found = ss.evaluate(
-        network, table, targets or (), sequence=sequence, time=time,
+        network, table, targets or (), sequence=sequence, time=time, intervened=intervened,
         **learning_options.table_arguments(weights, None, None, gaps, unknown),
         threads=threads, max_memory=max_memory, max_work=max_work, scheduler=scheduler,
     )  # fmt: skip
@@ -81,6 +82,7 @@ def cross_validate(
     prior: learning_options.Prior = "bdeu:1",
     max_parents: Annotated[int | None, typer.Option(min=0, metavar="N")] = None,
     weights: learning_options.Weights = None,
+    intervened: learning_options.Intervened = None,
     ignore: learning_options.Ignore = None,
     states: learning_options.States = None,
     bins: learning_options.Bins = None,
@@ -120,7 +122,7 @@ def cross_validate(
         int(folds) if folds.isdecimal() else folds,
         sequence=sequence, time=time, lags=lags,
         stratify=stratify, groups=groups, favour=favour, seed=seed, progress=True,
-        prior=learning_options.prior(prior), continuous=numbers,
+        prior=learning_options.prior(prior), continuous=numbers, intervened=intervened,
         **{name: value for name, value in chosen.items() if value is not None},
         **learning_options.table_arguments(weights, states, bins, gaps, unknown),
         threads=threads, max_memory=max_memory, max_work=max_work, scheduler=scheduler,

@@ -10,6 +10,7 @@ from sepset.graph.dag import DAG, Graph, Names, dag_of, each_of
 from sepset.labels import Labels
 from sepset.learning.continuous.em import MixedEM
 from sepset.learning.continuous.estimator import MixedEstimator
+from sepset.learning.experiments.em import ExperimentalEM, ExperimentalMixedEM
 from sepset.learning.parameters.em import (
     EM,
     MAX_ITERATIONS,
@@ -17,6 +18,7 @@ from sepset.learning.parameters.em import (
     TOLERANCE,
 )
 from sepset.learning.parameters.estimator import Estimator
+from sepset.learning.parameters.regimes import always_set, refuse_over_time
 from sepset.learning.parameters.restarts import best_fit
 from sepset.learning.parameters.symmetry import symmetric_variables
 from sepset.learning.parameters.templates import read_for
@@ -47,6 +49,7 @@ def fit(
     time: str | None = None,
     static: Names | None = None,
     weights: Weights = None,
+    intervened: str | None = None,
     fixed: Names = (),
     states: StatesOption = None,
     bins: BinsOption = DEFAULT_BINS,
@@ -81,6 +84,9 @@ def fit(
     With `continuous=True`, or a list of names, columns of numbers become `GaussianNode`s in place
     of bins, and a discrete child of one gets a `Softmax`. `transform` straightens skewed ones.
 
+    `intervened` names a column that lists, for each row, the variables that an experiment set. Such
+    a row says nothing of their own tables, and counts as usual for their children's.
+
     A variable with no column is hidden. EM then starts from the tables of the network, or for a
     DAG from those of a `NetworkPrior`, so that hidden states keep their meaning. With neither it
     tries 4 more random starts, unless `restarts` says otherwise. It stops when an iteration gains
@@ -112,8 +118,10 @@ def fit(
         context,
         continuous,
         flag("transform", transform),
+        intervened=intervened,
     )
     if looks_back(dag, data, reader, sequence, time):
+        refuse_over_time(intervened)
         from sepset.learning.dynamic.fitting import fit_sequences
         from sepset.learning.dynamic.templates import read_for_sequences
 
@@ -159,6 +167,10 @@ def fit(
                 "descendant, so no table was learned there. Listing it under `fixed` says so."
             )
             held += unknowable
+        if not isinstance(prior, NetworkPrior):
+            unlearned = always_set(table, [*held, *getattr(diagram, "decisions", ())])
+            # A blank Normal would be arbitrary. Fitted to no row, it has its column's mean and sd.
+            held += [name for name in unlearned if template is dag or template[name]._states]
         em, trusted = em_for(template, table, prior, held, method), template is dag
         if table.hidden and isinstance(prior, NetworkPrior) and not trusted:
             em, trusted = em_for(em.believed(), table, prior, held, method), True
@@ -194,8 +206,10 @@ def em_for(
     template: Network, data: Dataset, prior: Prior, fixed: Collection[str] = (), method: str = "em"
 ) -> EM:
     if template.continuous:
-        return MixedEM(MixedEstimator(template, prior, fixed, data), data, method)
-    return EM(Estimator(template, prior, fixed, data.context), data, method)
+        mixed = ExperimentalMixedEM if data.schema.regimes else MixedEM
+        return mixed(MixedEstimator(template, prior, fixed, data), data, method)
+    kind = ExperimentalEM if data.schema.regimes else EM
+    return kind(Estimator(template, prior, fixed, data.context), data, method)
 
 
 def warn_of_no_numbers(

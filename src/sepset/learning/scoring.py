@@ -35,6 +35,7 @@ def score(
     score: Score = "bic",
     *,
     weights: Weights = None,
+    intervened: str | None = None,
     states: StatesOption = None,
     bins: BinsOption = DEFAULT_BINS,
     continuous: Continuous = False,
@@ -49,7 +50,7 @@ def score(
 
     A network stands for its graph and states alone. With gaps, the likelihood is that of what is
     observed, maximised by EM, and the Bayesian scores are the Cheeseman-Stutz approximation. With
-    `continuous` columns, as in `fit`, the Bayesian score is "bge".
+    `continuous` columns, as in `fit`, the Bayesian score is "bge". `intervened` is as in `fit`.
 
     The tables are fitted to these very rows. To measure a network as it is, use `evaluate`.
 
@@ -59,7 +60,15 @@ def score(
     -2.3863
     """
     context, _ = Context(threads, max_memory, max_work, scheduler=scheduler), score_name(score)
-    reader = TableReader(CellRules(unknown, missing), weights, states, bins, context, continuous)
+    reader = TableReader(
+        CellRules(unknown, missing),
+        weights,
+        states,
+        bins,
+        context,
+        continuous,
+        intervened=intervened,
+    )
     with reader.connected(data) as reader:
         table, template = read_for(dag, data, reader)
         check_score(score, bool(template.continuous))
@@ -90,7 +99,8 @@ def score_of(em: EM, run: Run, score: Score) -> float:
         else:
             total -= rule.penalty * n_fitted(node)
     for moments, parameters in zip(run.moments, run.estimate.regressions, strict=True):
-        total += bge_score(moments) - log_likelihood(moments, parameters) if rule.is_bayesian else 0
+        if rule.is_bayesian and moments.count.any():
+            total += bge_score(moments) - log_likelihood(moments, parameters)
     return total
 
 

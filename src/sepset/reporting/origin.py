@@ -81,9 +81,10 @@ class Origin:
     def reading_options(self, data: TableLike) -> dict[str, Any]:
         """Return those that it was made with, as far as they apply to this table."""
         found = {name: value for name, value in self.options.items() if name in _OF_READING}
-        if isinstance(column := self.options.get("weights"), str):
-            headings = TableReader(CellRules("error", ())).open(data, [column], {}).names
-            found |= {"weights": column} if Labels(headings).candidates(column) else {}
+        for option in ("weights", "intervened"):
+            if isinstance(column := self.options.get(option), str):
+                headings = TableReader(CellRules("error", ())).open(data, [column], {}).names
+                found |= {option: column} if Labels(headings).candidates(column) else {}
         return found
 
     def script(self, data: TableLike | None, is_training: bool) -> list[str]:

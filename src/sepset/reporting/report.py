@@ -162,7 +162,10 @@ def _gaps(
     """Return the share of each variable's cells that are gaps."""
     rules = CellRules(options.get("unknown", "error"), options.get("missing", ()))
     context = Context(**limits)
-    with TableReader(rules, options.get("weights"), context=context).connected(data) as reader:
+    reader = TableReader(
+        rules, options.get("weights"), context=context, intervened=options.get("intervened")
+    )
+    with reader.connected(data) as reader:
         table, _ = read_for(net, data, reader)
         shares = (table.total(_gap_counts) + table.n_blank) / table.n_rows_read
     return dict(zip(table.schema.nodes, shares.tolist(), strict=True))

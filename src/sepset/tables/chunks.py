@@ -12,7 +12,7 @@ from sepset.compiling import NONE, SMALL_TABLE_CELLS, Codes, Floats, Ints, check
 from sepset.tables.distinct import distinct_rows
 from sepset.tables.schema import HasSchema
 
-_BY_ROW = ("codes", "weights", "numbers", "sequence")
+_BY_ROW = ("codes", "weights", "numbers", "sequence", "regime")
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Chunk(HasSchema):
     sequence: NDArray[np.object_] | None = None  # each row's key, as text
     places: Ints | None = None  # among the rows that were read, if these are only some
     rows_before: int = 0  # the table's rows in earlier chunks
+    regime: Codes | None = None  # each row's place among the schema's `regimes`, if it has any
 
     @property
     def n_rows(self) -> int:
@@ -69,6 +70,18 @@ class Chunk(HasSchema):
         found = np.asarray(self.codes.max(axis=0, initial=NONE) == NONE)
         return found if self.numbers is None else found & np.isnan(self.numbers).all(axis=0)
 
+    def is_set(self, name: str) -> NDArray[np.bool_]:
+        """By row: whether an experiment set this variable."""
+        if self.regime is None:
+            return np.zeros(self.n_rows, bool)
+        return np.asarray(np.array([name in each for each in self.schema.regimes])[self.regime])
+
+    def weights_for(self, name: str) -> Floats:
+        """The rows' weights in a variable's own family, where a row that set it has none."""
+        if name not in self.schema.intervened:
+            return self.row_weights
+        return np.where(self.is_set(name), 0.0, self.row_weights)
+
     @cached_property
     def kernel_codes(self) -> Codes:
         """The codes as one flat array, checked to be states or gaps."""
@@ -108,11 +121,13 @@ class Chunk(HasSchema):
         """
         if self.numbers is not None or self.sequence is not None:
             return self
-        codes, place = distinct_rows(self.codes, self.is_small)
+        lines = self.codes if self.regime is None else np.vstack([self.codes, self.regime])
+        codes, place = distinct_rows(lines, self.is_small)
         weights = (
             self.weights if place is None else np.bincount(place, self.row_weights).astype(float)
         )
-        return replace(self, codes=codes, weights=weights, places=None)
+        codes, regime = (codes, None) if self.regime is None else (codes[:-1], codes[-1])
+        return replace(self, codes=codes, weights=weights, places=None, regime=regime)
 
     def _arrays(self) -> dict[str, Any]:
         return {name: array for name in _BY_ROW if (array := getattr(self, name)) is not None}

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from sepset.compiling import NONE, SMALL_TABLE_CELLS, Codes
+from sepset.compiling import NONE, SMALL_TABLE_CELLS, Codes, Floats
 from sepset.context import Context
 from sepset.tables.chunks import Chunk
 from sepset.tables.partitions.local import LocalPartitions, Partitioned
@@ -83,6 +83,17 @@ class Dataset(HasSchema):
     @property
     def total_weight(self) -> float:
         return self.summary.total_weight
+
+    @cached_property
+    def regime_weights(self) -> Floats:
+        """The weight of the rows under each of the schema's regimes."""
+        return self.total(_regime_weights) if self.schema.regimes else np.zeros(0)
+
+    def weight_for(self, name: str) -> float:
+        """Return the weight of the rows in which no experiment set this variable."""
+        if name not in self.schema.intervened:
+            return self.total_weight
+        return float(self.regime_weights @ [name not in each for each in self.schema.regimes])
 
     @property
     def is_small(self) -> bool:
@@ -165,6 +176,11 @@ def _summary(chunk: Chunk) -> Summary:
     return Summary(
         codes.shape[1], chunk.total_weight, grain, n_incomplete, has_gaps, is_observed, gappiest
     )
+
+
+def _regime_weights(chunk: Chunk) -> Floats:
+    assert chunk.regime is not None
+    return np.bincount(chunk.regime, chunk.row_weights, len(chunk.schema.regimes)).astype(float)
 
 
 def _distinct_incomplete(chunk: Chunk) -> Chunk:

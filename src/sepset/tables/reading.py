@@ -34,6 +34,7 @@ from sepset.tables.columns import (
     row_weights,
 )
 from sepset.tables.dataset import Dataset
+from sepset.tables.experiments import Experiments, check_shown
 from sepset.tables.finding import SchemaFinder, nothing_known
 from sepset.tables.matching import match_columns, purpose_of
 from sepset.tables.options import (
@@ -94,8 +95,14 @@ class TableReader:
     sequence: str | None = None  # the column of the sequence key
     cluster: "Cluster | None" = None
     is_kept: NDArray[np.bool_] | None = None  # by row, if only some are
+    intervened: str | None = None  # the column that names what each row's experiment set
 
     def __post_init__(self) -> None:
+        if not isinstance(self.intervened, str | None):
+            raise InvalidArgument(
+                "intervened must be the name of the column that says which variables were set in "
+                f"each row, not {self.intervened!r}."
+            )
         if isinstance(subset := self.weights, Subset):
             object.__setattr__(self, "is_kept", subset.is_kept)
             object.__setattr__(self, "weights", subset.weights)
@@ -205,7 +212,11 @@ class TableReader:
         declared = {**known, **declared_variables(self.states, names, known)}
         verbatim = [c for n, c in places.items() if n in declared and has_commas(declared[n])]
         uncoded = self._uncoded_columns(source)
-        verbatim += [] if self.sequence is None else [uncoded[self.sequence]]
+        verbatim += uncoded.values()
+        if self.intervened is not None and uncoded[self.intervened] in places.values():
+            raise InvalidArgument(
+                f"{self.intervened!r} says which variables were set, so it cannot be one itself."
+            )
         raw, extents = self._weighted(
             self._encoded(source, {**places, **uncoded}, verbatim), source.label
         )
@@ -215,15 +226,34 @@ class TableReader:
         coder = self._coder(
             source.label, raw, extents, headings, names, known, may_leave_out, source.names
         )
+        experiments = self._experiments(source, raw, coder.schema.nodes, headings)
+        if experiments:
+            coder = replace(coder, schema=replace(coder.schema, regimes=experiments.regimes))
         empty = Dataset(coder.schema, LocalPartitions([]), (), self._for_tasks)
 
         def coded(keeps_blank_rows: bool) -> Dataset:
-            step = partial(_coded, coder, len(raw) > 1, keeps_blank_rows)
+            step = partial(_coded, coder, len(raw) > 1, keeps_blank_rows, experiments=experiments)
             return empty.with_partitions(raw.map(step, [before[place] for place in kept]))
 
         # A dataset needs a row, so blank ones stay where there is no other.
         found = found if (found := coded(False)).summaries else coded(True)
         return replace(found, n_blank=sum(each.n_kept for each in extents) - found.n_rows)
+
+    def _experiments(
+        self,
+        source: Source,
+        raw: Partitioned[EncodedRows],
+        names: Sequence[str],
+        headings: Mapping[str, str],
+    ) -> Experiments | None:
+        if (column := self.intervened) is None:
+            return None
+        heading = source.names[self._uncoded_columns(source)[column]]
+        rules = self.rules.matched({column: heading}, source.names).of(column)
+        found = Experiments.read(column, raw, rules, {n: headings.get(n, n) for n in names})
+        if not any(found.regimes):
+            warn(f"intervened={column!r} has no effect, since no row there names a variable.")
+        return found if any(found.regimes) else None
 
     @property
     def _for_tasks(self) -> Context:
@@ -313,7 +343,7 @@ class TableReader:
         return continuous_names(self.continuous)
 
     def _uncoded_columns(self, source: Source) -> dict[str, int]:
-        names = [] if self.sequence is None else [self.sequence]
+        names = [name for name in (self.sequence, self.intervened) if name is not None]
         return {name: Labels(source.names).index(name, "column") for name in names}
 
     def _named(self) -> Iterable[str]:
@@ -321,6 +351,7 @@ class TableReader:
         yield from self._kept
         yield from (str(name) for each in options if isinstance(each, Mapping) for name in each)
         yield from [self.weights] if isinstance(self.weights, str) else ()
+        yield from [] if self.intervened is None else [self.intervened]
 
     def _weight_column(self, source: Source) -> list[int]:
         is_name = isinstance(self.weights, str)
@@ -328,11 +359,19 @@ class TableReader:
 
 
 def _coded(
-    coder: Coder, packs: bool, keeps_blank_rows: bool, rows: EncodedRows, rows_before: int
+    coder: Coder,
+    packs: bool,
+    keeps_blank_rows: bool,
+    rows: EncodedRows,
+    rows_before: int,
+    experiments: Experiments | None = None,
 ) -> Chunk:
     """A row with nothing observed is no case: it would count in a score, and slow EM down."""
     chunk = coder.chunk(rows.columns.get, rows.extent().n_kept, rows.origin)
     chunk = replace(chunk, weights=rows.weights, places=rows.places, rows_before=rows_before)
+    if experiments:
+        chunk = replace(chunk, regime=experiments.by_row(rows))
+        check_shown(chunk, rows.origin)
     if not keeps_blank_rows and (is_blank := chunk.is_blank).any():
         chunk = chunk.only(~is_blank)
     chunk.codes[chunk.sizes == 1] = 0  # with one state, a gap hides nothing

@@ -67,6 +67,12 @@ class Schema:
     column_order: Sequence[str] = ()
     left_out: Mapping[str, str] = field(default_factory=dict)  # each column with the reason
     numbers: Mapping[str, NumberColumn] = field(default_factory=dict)  # for learning, by name
+    regimes: Sequence[frozenset[str]] = ()  # each set of variables that an experiment set together
+
+    @cached_property
+    def intervened(self) -> list[str]:
+        """The variables that some row has set by experiment."""
+        return sorted(frozenset[str]().union(*self.regimes))
 
     @cached_property
     def names(self) -> list[str]:

@@ -22,6 +22,7 @@ from sepset.graph.dag import DAG, Graph, Names, dag_of, each_of
 from sepset.labels import Labels
 from sepset.learning.fitting import fit, looks_back
 from sepset.learning.graphs.learn import learn
+from sepset.learning.parameters.regimes import refuse_over_time
 from sepset.learning.parameters.templates import known_variables
 from sepset.learning.provenance import passing_on_warnings
 from sepset.model.dynamic.lags import lagged
@@ -31,6 +32,7 @@ from sepset.tables.coding import CellRules
 from sepset.tables.reading import Subset, TableReader
 from sepset.tables.schema import Variable
 from sepset.tables.sources import TableLike
+from sepset.validation.experiments import under_experiments
 from sepset.validation.folds import dealt, named, warn_if_counts
 from sepset.validation.held_out import HeldOut, gathered
 from sepset.validation.predictions import Predictor
@@ -64,7 +66,8 @@ def cross_validate(
     graph come from the other rows alone. `folds` is their number, or a column that names each
     row's. `stratify` names a column whose labels are to be spread evenly over the folds, and
     `groups` one whose rows are to stay together. `learn` gets the `targets` too, unless `favour`
-    is False, or names others.
+    is False, or names others. With `intervened` it does not, and rows are predicted as in
+    `evaluate`.
 
     With `sequence`, each sequence stays in one fold, and a dynamic network predicts one step ahead.
     `sequence`, `time` and `lags` are as in `learn` or `fit`. Only which columns are static is
@@ -95,6 +98,7 @@ def cross_validate(
         options.get("bins"),
         context,
         options.get("continuous", False),
+        intervened=(intervened := options.get("intervened")),
     )
     if dag is None:
         is_dynamic = not (sequence is None and time is None and lags is None)
@@ -102,6 +106,7 @@ def cross_validate(
         is_dynamic = looks_back(dag, data, reader, sequence, time)
         warn_of_no_effect(cross_validate, "with a dag", favour=favoured, lags=lags)
     if is_dynamic:
+        refuse_over_time(intervened)
         from sepset.validation.dynamic.scoring import check_sequences, held_out_sequences
 
         layout = check_sequences(reader, sequence, time)
@@ -118,7 +123,9 @@ def cross_validate(
         name for name in (folds if isinstance(folds, str) else None, groups) if name is not None
     ]
     with reader.connected(data) as reader:
-        others = [str(name) for name in (*apart, stratify, sequence, time) if name is not None]
+        others = [
+            str(name) for name in (*apart, stratify, sequence, time, intervened) if name is not None
+        ]
         variables = _variables(dag, options, is_dynamic)
         with passing_on_warnings() as first:
             table = HeldOut(reader.raw(data, variables, others, every=dag is None))
@@ -134,6 +141,7 @@ def cross_validate(
             headings = Labels(table.raw.headings)
             ignored = {found for each in options["ignore"] for found in headings.candidates(each)}
             every = [name for name in names if name not in ignored]
+            every = every if intervened is None else []
             options["targets"] = every if favoured is True else favoured or ()
         train = partial(learn, data) if dag is None else partial(fit, dag, data)
         parts, said = [], dict[str, None]()
@@ -148,7 +156,9 @@ def cross_validate(
                     predictor = Predictor.of(
                         net, names, table.raw.rules, table.raw.context, forgives=True
                     )
-                    found = table.predictions(predictor, dealing == fold)
+                    found = table.predictions(
+                        under_experiments(predictor, table, intervened), dealing == fold
+                    )
                 parts += [(net, part) for part in found]
                 report(fold + 1, n_folds)
         for message in distinct_warnings(said):

@@ -1,6 +1,6 @@
 """A table whose rows are to be predicted, read once; and the gathering of those predictions."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import accumulate, pairwise
@@ -17,7 +17,7 @@ from sepset.tables.columns import EncodedRows
 from sepset.tables.reading import RawTable
 from sepset.validation.figures import Sample, mean_of
 from sepset.validation.guesses import Guesses
-from sepset.validation.predictions import Predictions, Predictor, TargetPredictions
+from sepset.validation.predictions import Predictions, TargetPredictions
 from sepset.validation.results import Validation
 from sepset.validation.target_scores import TargetScores
 
@@ -62,7 +62,7 @@ class HeldOut:
         return labels
 
     def predictions(
-        self, predictor: Predictor, is_wanted: np.ndarray | None = None
+        self, predictor: Callable[..., Predictions], is_wanted: np.ndarray | None = None
     ) -> list[Predictions]:
         spans = pairwise(self.ends)
         parts = [

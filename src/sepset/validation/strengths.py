@@ -1,6 +1,7 @@
 """How much each arc matters: in the network's own numbers, and by a table of cases."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from sepset.checks import warn_of_no_effect
@@ -9,16 +10,18 @@ from sepset.errors import TooLarge, listing, warn
 from sepset.graph.dag import Arc
 from sepset.learning.continuous.statistics import straightened
 from sepset.learning.counting.scores import Score, check_score
+from sepset.learning.parameters.regimes import under_regimes
 from sepset.learning.parameters.templates import read_for
 from sepset.model.continuous.additive import AdditiveGaussian
 from sepset.model.network import Network, check_network
 from sepset.model.node import Node
 from sepset.tables.coding import CellRules, Missing, Unknown
+from sepset.tables.dataset import Dataset
 from sepset.tables.reading import TableReader, Weights
 from sepset.tables.sources import TableLike
 from sepset.tabular import frame_of
 from sepset.validation.arc_information import bits_by_parent
-from sepset.validation.arc_support import support_by_parent
+from sepset.validation.arc_support import Support, support_by_parent
 
 if TYPE_CHECKING:
     import polars as pl
@@ -32,6 +35,7 @@ def arc_strengths(
     *,
     score: Score = "bic",
     weights: Weights = None,
+    intervened: str | None = None,
     unknown: Unknown = "error",
     missing: Missing = (),
     threads: int | None = None,
@@ -44,7 +48,8 @@ def arc_strengths(
     `bits` is the mutual information of parent and child in the network, given the child's other
     parents. With `data`, `score_loss` is how much the `score` would fall without the arc, and
     `p_value` tests the arc against chance. Where the table has gaps, each arc is judged by the rows
-    that show its child and all of the child's parents, and a column `rows` counts those.
+    that show its child and all of the child's parents, and a column `rows` counts those. With
+    `intervened`, as in `fit`, the rows that set the child are left out likewise.
 
     >>> import sepset as ss
     >>> parent, child, bits = arc_strengths(ss.example("asia")).row(0)
@@ -54,19 +59,21 @@ def arc_strengths(
     check_network(net)
     context = Context(threads, max_memory, max_work, scheduler=scheduler)
     check_score(score, bool(net.continuous))
-    reader = TableReader(CellRules(unknown, missing), weights, context=context)
+    reader = TableReader(
+        CellRules(unknown, missing), weights, context=context, intervened=intervened
+    )
     columns: dict[str, type] = {"parent": str, "child": str, "bits": float}
     support: dict[Arc, Sequence[float | None]] = {}
     if data is None:
         warn_of_no_effect(
             arc_strengths, "without `data`", score=score, weights=None if weights is None else True,
-            unknown=unknown, missing=missing or (), scheduler=scheduler,
+            unknown=unknown, missing=missing or (), scheduler=scheduler, intervened=intervened,
         )  # fmt: skip
     else:
         with reader.connected(data) as reader:
             table, _ = read_for(net, data, reader)
             table = table.map(straightened) if net.continuous else table
-            support |= _by_arc(net, "score", lambda n: support_by_parent(net, n, table, score))
+            support |= _by_arc(net, "score", partial(_support, net, table, score))
         if shrunk := _shrunk(net):
             warn(
                 f"The arcs into {listing(shrunk)} get no score_loss or p_value. Their effects were "
@@ -74,11 +81,19 @@ def arc_strengths(
             )
             support |= {a: (None, None, own[2]) for a, own in support.items() if a[1] in shrunk}
         columns |= {"score_loss": float, "p_value": float}
-        columns |= {"rows": float} if table.has_gaps else {}
+        columns |= {"rows": float} if table.has_gaps or table.schema.regimes else {}
     bits = arc_bits(net, context)
     ranked = sorted(net.dag.arcs, key=lambda arc: (-float(f"{bits.get(arc, -1):.10g}"), arc))
     rows = ((*arc, bits.get(arc), *support.get(arc, [None] * 3))[: len(columns)] for arc in ranked)
     return frame_of(columns, rows)
+
+
+def _support(net: Network, data: Dataset, score: Score, node: Node) -> list[Support]:
+    if regimes := data.schema.regimes:
+        data = under_regimes(data, [r for r, own in enumerate(regimes) if node.name not in own])
+    if not data.summaries:
+        return [Support(None, None, 0.0)] * len(node.parents)
+    return support_by_parent(net, node, data, score)
 
 
 def _shrunk(net: Network) -> list[str]:

@@ -51,7 +51,9 @@ def _covariance(net: Network, max_memory: int | None, max_work: float | None) ->
         return Covariance()
     totals = {node._support.rows if node._support else None for node in net.values()}
     if len(totals) > 1 or (total := totals.pop()) is None:
-        return Covariance(shortfall="the network was edited after it was fitted")
+        return Covariance(
+            shortfall="the network was edited after it was fitted, or fitted to experiments"
+        )
     context = Context(None, max_memory, max_work)
     scorer = Scorer(net.with_nodes(*_as_roots(net)), names, _NO_FINDINGS, context)
     if (size := scorer.starts[-1]) > MOST_PARAMETERS:

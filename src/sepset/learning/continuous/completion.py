@@ -10,6 +10,7 @@ from sepset.context import Context
 from sepset.inference.continuous.model import mixed_model
 from sepset.inference.continuous.solver import Solver, completed
 from sepset.inference.random_cells import drawn_in_turn, normals, uniforms
+from sepset.learning.parameters.regimes import completed_by_regime
 from sepset.model.network import Network
 from sepset.tables.chunks import Chunk, concatenated
 from sepset.tables.dataset import Dataset
@@ -17,8 +18,9 @@ from sepset.tables.dataset import Dataset
 
 def with_drawn_fillings(net: Network, data: Dataset, draws: int, key: int) -> Dataset:
     """A row's draws follow from the key and its place among such rows, whatever chunk it is in."""
-    step = partial(_drawn, net, data.context, draws, key)
-    return data.map(step, data.before_each(lambda own: own.n_incomplete))
+    return completed_by_regime(
+        lambda own: partial(_drawn, own, data.context, draws, key), net, data
+    )
 
 
 def _drawn(

@@ -47,7 +47,7 @@ def fitted_softmax(
         to_raw[[0, place], place] = np.array([-column.mean, 1]) / (column.variance**0.5 or 1)
     rows = data.kept(partial(_design, family))
     counts = rows.total(_state_counts)
-    name, weight = use or Use(node.name, data.total_weight)
+    name, weight = use or Use(node.name, data.weight_for(node.name))
     if not (counts.any() or is_fixed):
         raise DataError(f"No row shows both {name!r} and all its parents, as a Softmax needs.")
     if (lacking := weight - counts.sum()) > 1e-9 * weight:
@@ -87,7 +87,7 @@ def _design(family: Family, chunk: Chunk) -> tuple[Floats, Floats]:
     codes = chunk.codes[[chunk.names.index(name) for name in (*family.discrete, family.name)]]
     numbers = chunk.numbers[[chunk.schema.continuous.index(name) for name in family.continuous]]
     is_whole = (codes != NONE).all(axis=0) & ~np.isnan(numbers).any(axis=0)
-    counts = np.equal.outer(range(len(family.states)), codes[-1]) * chunk.row_weights
+    counts = np.equal.outer(range(len(family.states)), codes[-1]) * chunk.weights_for(family.name)
     return design_of(family, numbers[:, is_whole], codes[:-1, is_whole]), counts[:, is_whole]
 
 

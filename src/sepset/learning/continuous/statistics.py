@@ -30,12 +30,13 @@ def log_slopes(chunk: Chunk) -> float:
     """Return what the transforms add to the log-likelihood."""
     assert chunk.numbers is not None
     transforms = (chunk.schema.numbers[name].transform for name in chunk.schema.continuous)
-    pairs = zip(transforms, chunk.numbers, strict=True)
-    return float(sum(np.nansum(t._log_slope(own) * chunk.row_weights) for t, own in pairs if t))
+    columns = zip(chunk.schema.continuous, transforms, chunk.numbers, strict=True)
+    slopes = (t._log_slope(own) * chunk.weights_for(name) for name, t, own in columns if t)
+    return float(sum(map(np.nansum, slopes)))
 
 
 def observed_moments(data: Dataset, families: Sequence[Columns]) -> list[Moments]:
-    """Return those of each family, in the rows that show all of it."""
+    """Return those of each family, in the rows that show all of it and did not set its child."""
     return data.total(partial(_observed, families), added)
 
 
@@ -52,8 +53,9 @@ def _observed(families: Sequence[Columns], chunk: Chunk) -> list[Moments]:
             chunk.numbers[list(continuous)],
             chunk.row_weights,
         )
-        if chunk.has_gaps:
+        if chunk.has_gaps or chunk.regime is not None:
             is_whole = (codes != NONE).all(axis=0) & ~np.isnan(values).any(axis=0)
+            is_whole &= ~chunk.is_set(chunk.schema.continuous[continuous[-1]])
             codes, values, weights = codes[:, is_whole], values[:, is_whole], weights[is_whole]
         sizes = chunk.sizes[list(discrete)].tolist()
         found.append(Moments.of(values, weights, combinations(codes, sizes), prod(sizes)))

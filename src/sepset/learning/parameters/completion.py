@@ -15,6 +15,7 @@ from sepset.inference.explanation_search import MAX_DENSE
 from sepset.inference.fillings import correct_bounds
 from sepset.inference.table_scan import DistinctAnswers
 from sepset.inference.variable_index import VariableIndex, index_of
+from sepset.learning.parameters.regimes import Filler, completed_by_regime
 from sepset.learning.parameters.sufficient_statistics import impossible_row
 from sepset.model.network import Network
 from sepset.tables.chunks import Chunk, concatenated
@@ -43,10 +44,14 @@ def with_sampled_fillings(net: Network, data: Dataset, draws: int, key: int) -> 
 
     A row's samples follow from the key and its place among such rows, whatever chunk it is in.
     """
+    return completed_by_regime(partial(_sampler, data, draws, key), net, data)
+
+
+def _sampler(data: Dataset, draws: int, key: int, net: Network) -> Filler:
     index, n_rows = index_of(net), data.summary.n_incomplete
     sample = CodedEvidence(index.numbers(data.names), data.sample())
     program = prepare(index.factors, Samples(draws, key), sample, data.context, n_rows=n_rows)
-    return data.map(partial(_sampled, net, program), data.before_each(lambda own: own.n_incomplete))
+    return partial(_sampled, net, program)
 
 
 def _sampled(net: Network, program: Program, chunk: Chunk, rows_before: int) -> Chunk:

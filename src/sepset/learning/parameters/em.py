@@ -190,6 +190,10 @@ def _hard_counts(
     return np.append(*EStep(estimator, Dataset.of(filled, context))(estimate))
 
 
+def _weights_set(data: Dataset) -> dict[str, float]:
+    return {name: data.total_weight - data.weight_for(name) for name in data.schema.intervened}
+
+
 def fitting_record(em: EM, run: Run, prior: Prior) -> dict[str, Any]:
     """Return what goes into a network's metadata, and warn if EM was stopped short."""
     iterations = len(run.objectives) - 1
@@ -211,4 +215,5 @@ def fitting_record(em: EM, run: Run, prior: Prior) -> dict[str, Any]:
         "objective_trace": run.objectives,
         "unseen_combinations": em.estimator.unseen_rows(run.counts)
         + sum(int((m.count == 0).sum()) for m in run.moments),
+        **({"intervened": _weights_set(em.data)} if em.data.schema.regimes else {}),
     }

@@ -113,11 +113,10 @@ def _flat_counts(families: Sequence[Sequence[int]], complete_only: bool, chunk: 
 def family_counts(data: Chunk, families: Iterable[Sequence[int]]) -> Iterator[Floats]:
     sizes, codes = data.sizes, data.kernel_codes
     cells = np.empty(data.codes.shape[1], np.int64)
-    weights = data.row_weights
     count = _count_family.for_job(data.is_small)
     for family in map(np.array, families):
         check_range("A variable", family, 0, len(sizes))
-        table = np.zeros(sizes[family])
+        table, weights = np.zeros(sizes[family]), data.weights_for(data.names[family[-1]])
         count(codes, sizes, family, weights, cells, table.reshape(-1))
         yield table
 

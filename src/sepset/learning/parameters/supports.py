@@ -22,7 +22,7 @@ def discrete_supports(estimator: Estimator, data: Dataset, shown: Floats) -> dic
         if name in estimator.learned:
             tables = estimator.tables_of(counts, node)
             own = np.vstack(tables) if node._effects else tables[0].copy()
-        found[name] = Support(data.total_weight, own, gaps.get(name))
+        found[name] = Support(data.weight_for(name), own, gaps.get(name))
     return found
 
 
