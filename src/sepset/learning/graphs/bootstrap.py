@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from sepset.errors import DataError
-from sepset.graph.equivalence import EquivalenceClass
+from sepset.learning.experiments.directions import reversible_arcs
 from sepset.learning.graphs.budget import Budget
 from sepset.learning.graphs.constraints import Parents
 from sepset.learning.graphs.search import Search
@@ -39,9 +39,9 @@ def arc_confidences(
     for place in range(resamples):
         sample = _resampled(data, rng)
         arcs = _arcs_of(search.run(sample, rng, budget.part(1 + place, 1 + resamples)).graph)
-        loose = EquivalenceClass((str(v), str(w)) for v, w in arcs).edges
+        loose = set(reversible_arcs(arcs, sample))
         for v, w in arcs:
-            is_loose = allowed[v, w] and tuple(sorted((str(v), str(w)))) in loose
+            is_loose = allowed[v, w] and (v, w) in loose
             votes.update([(v, w), (w, v) if is_loose else (v, w)])
     own = set(_arcs_of(graph))
     others = {(v, w) for v, w in votes if (w, v) not in own and (votes[v, w], w) > (votes[w, v], v)}

@@ -28,7 +28,8 @@ class _OutOfTime(Exception):
 
 def best_graph(scorer: Scorer, data: Dataset, context: Context, budget: Budget) -> SearchResult:
     """If time runs out, the result is that of hill climbing."""
-    if scorer.n > (most := _MAX_MIXED_VARIABLES if data.schema.continuous else MAX_VARIABLES):
+    is_listed = bool(data.schema.continuous or data.schema.regimes)
+    if scorer.n > (most := _MAX_MIXED_VARIABLES if is_listed else MAX_VARIABLES):
         raise TooLarge(
             f"Exact search takes at most {most} variables, and there are {scorer.n}. "
             "Leave method at its default, or leave out columns with `ignore`."
@@ -48,7 +49,7 @@ def best_graph(scorer: Scorer, data: Dataset, context: Context, budget: Budget) 
     with suppress(_OutOfTime):
         local = (
             _ListedScores(scorer, report)
-            if data.schema.continuous
+            if is_listed
             else _LocalScores(scorer, data, context, report)
         )
         return SearchResult(_assemble(local, scorer.n), "the best graph was found")
@@ -108,7 +109,7 @@ class _LocalScores:
 
 
 class _ListedScores:
-    """The same in a mixed table, where each allowed family is scored by itself."""
+    """The same for numbers or experiments, where each allowed family is scored by itself."""
 
     def __init__(self, scorer: Scorer, report: Callable[[float], object]) -> None:
         self.subsets, rules, counter = np.arange(2**scorer.n), scorer.constraints, scorer.counter

@@ -9,6 +9,7 @@ from sepset.context import Context, Scheduler
 from sepset.errors import InvalidArgument, listing, warn
 from sepset.graph.dag import Arc, Graph, Names, each_of
 from sepset.learning.counting.scores import Score, check_score, score_name
+from sepset.learning.experiments.directions import check_search, record_of_experiments
 from sepset.learning.fitting import warn_of_no_numbers
 from sepset.learning.graphs.bootstrap import arc_confidences
 from sepset.learning.graphs.budget import OUT_OF_TIME, Budget
@@ -68,6 +69,7 @@ def learn(
     alpha: float = 0.05,
     bootstrap: int = 0,
     weights: Weights = None,
+    intervened: str | None = None,
     ignore: Names = (),
     states: StatesOption = None,
     bins: BinsOption = _USUAL_BINS,
@@ -103,6 +105,9 @@ def learn(
     whose arcs reach up to `lags` steps back: 1 by default. `static` names the columns that hold one
     value for a sequence, by default those that no sequence changes. An arc from an earlier step is
     named with `past`.
+
+    `intervened` names a column that lists, for each row, the variables that an experiment set, as
+    in `fit`. The search then directs arcs that observation alone cannot.
 
     Annealing and hill climbing begin at `start`, a graph or a list of arcs, which they may change.
     `required` and `forbidden` list arcs, and no arc leads from one of the `tiers` to an earlier
@@ -147,7 +152,9 @@ def learn(
         context,
         continuous,
         flag("transform", transform),
+        intervened=intervened,
     )
+    check_search(intervened, method, wanted, lags)
     with reader.connected(data) as reader:
         phases = None
         if lags is not None:
@@ -204,6 +211,7 @@ def learn(
         "arcs_pruned": found.arcs_pruned,
         "left_out": dict(table.schema.left_out),
         **({"targets": by_target} if by_target else {}),
+        **record_of_experiments(table, graph, constraints.allowed),
         **({"bootstrap": arcs} if bootstrap else {}),
     }
     net = Network(net.values(), {"learning": learning, "fitting": fitting})

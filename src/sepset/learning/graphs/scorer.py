@@ -8,9 +8,10 @@ from sepset.compiling import Floats
 from sepset.learning.continuous.counter import MixedCounter
 from sepset.learning.counting.counter import Family, FamilyCounter
 from sepset.learning.counting.scores import Score
+from sepset.learning.experiments.counter import ExperimentalCounter
 from sepset.learning.graphs.constraints import MAX_TABLE_ENTRIES, Constraints
 
-Counter = FamilyCounter | MixedCounter
+Counter = FamilyCounter | MixedCounter | ExperimentalCounter
 
 _ROUNDING = 1e-10  # of the total weight
 

@@ -17,6 +17,7 @@ from sepset.learning.continuous.completion import with_drawn_fillings
 from sepset.learning.continuous.counter import MixedCounter
 from sepset.learning.counting.on_cluster import counter_for
 from sepset.learning.counting.scores import Score
+from sepset.learning.experiments.counter import ExperimentalCounter
 from sepset.learning.fitting import em_for
 from sepset.learning.graphs.annealing import anneal, default_steps
 from sepset.learning.graphs.budget import OUT_OF_TIME, Budget
@@ -123,11 +124,13 @@ class Search:
             graph, arcs_pruned = pruned(scorer, graph)
         graph, arcs_lost = limits.thinned(graph, scorer.losses)
         additive = []
-        if isinstance(counter, MixedCounter):
+        if isinstance(counter, MixedCounter | ExperimentalCounter):
             additive = [f[-1] for f in families_of(graph) if counter.is_additive(scorer.rule, f)]
         return Outcome(graph, stopped, arcs_lost, arcs_pruned, additive=additive)
 
     def _counter(self, data: Dataset) -> Counter:
+        if data.schema.regimes:
+            return ExperimentalCounter(data, self._counter)
         n_families = self._expected_families(len(data.schema.nodes))
         if not data.schema.continuous:
             return counter_for(data, n_families)
