@@ -45,6 +45,7 @@ from .graph.separators import irreducible_separators, minimum_separator
 from .graph.statements import Independence
 from .inference.continuous.mixture import Mixture
 from .inference.costs import Plan, plan
+from .inference.counterfactuals.question import counterfactual
 from .inference.decisions.deciding import decide
 from .inference.decisions.information import InformationValue
 from .inference.decisions.policy import Policy
@@ -196,6 +197,7 @@ __all__ = [
     "class_profiles",
     "classify",
     "compare",
+    "counterfactual",
     "cross_validate",
     "d_connected_to",
     "d_separated",

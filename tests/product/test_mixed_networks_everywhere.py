@@ -31,6 +31,7 @@ ANSWERED = {
     ss.cross_validate: (ROWS, NET, (), 2), ss.to_dagitty: (NET,), ss.identify: PAIR,
     ss.adjustment_sets: PAIR, ss.efficient_adjustment_set: PAIR, ss.check_adjustment: PAIR,
     ss.instruments: PAIR, ss.causal_effect: (NET, ROWS, "sex", "mass", (), 0),
+    ss.counterfactual: (NET, "mass", GIVEN, {"sex": "male"}),
     ss.averaged_graph: (ss.learn(ROWS, continuous=True, method="chow-liu", bootstrap=1),),
 }  # fmt: skip
 REFUSED = {

@@ -30,6 +30,7 @@ CALLS = {
     ss.factorisation: (FLU,), ss.read_table: ("rows.csv",),
     ss.fit: (FLU, ROWS), ss.from_joint: ([1, 0], {"a": YES_NO}), ss.implied_independences: (FLU,),
     ss.impute: (FLU, ROWS), ss.independence_test: (ROWS, "Flu", "Nose"), ss.intervene: (FLU, {}),
+    ss.counterfactual: (FLU, "Nose", {}, {"Flu": "yes"}),
     ss.irreducible_separators: AB, ss.is_imap: (FLU, FLU), ss.kl_divergence: (FLU, FLU),
     ss.learn: (ROWS[:, :2],), ss.local_markov: AB[:2], ss.log_evidence: (FLU,),
     ss.marginal_map: AB[:2], ss.marginals: (FLU,), ss.markov_blanket: AB[:2],
