@@ -37,8 +37,13 @@ def single_path(request, monkeypatch):
 @pytest.fixture
 def new_circuits():
     """Forgets the cached circuits, now and whenever it is called."""
-    structure._cached.cache_clear()
-    return structure._cached.cache_clear
+
+    def forget():
+        structure._cached.cache_clear()
+        structure._last_large.clear()
+
+    forget()
+    return forget
 
 
 @pytest.fixture(params=["compiled", "interpreted"])

@@ -39,17 +39,25 @@ def new_loops(length: int) -> Loops:
 
 @in_place
 def lay_out(
-    loops: Loops, sizes: Ints, out: Ints, a: Ints, b: Ints, enough: int
+    loops: Loops,
+    sizes: Ints,
+    out: Ints,
+    a: Ints,
+    b: Ints,
+    enough: int,
+    next_out: int,
+    next_a: int,
+    next_b: int,
 ) -> tuple[int, int, int]:
     """Fill `loops` for tensors with these axes. A table grows until it has `enough` offsets.
 
-    Returns the lengths of the kept table, the summed table and the odometer.
+    The last three arguments are the strides of the tensors' last axes. Returns the lengths of the
+    kept table, the summed table and the odometer.
     """
     n_kept, n_summed, n_outer = 1, 1, 0
     i, j, k = len(out) - 1, len(a) - 1, len(b) - 1
-    next_out = next_a = next_b = 1
     while True:
-        axis_out, axis_a, axis_b = _axis(out, i), _axis(a, j), _axis(b, k)
+        axis_out, axis_a, axis_b = axis_at(out, i), axis_at(a, j), axis_at(b, k)
         axis = axis_a if axis_a > axis_b else axis_b
         axis = axis_out if axis_out > axis else axis
         if axis < 0:
@@ -73,7 +81,7 @@ def lay_out(
 
 
 @inner
-def _axis(axes: Ints, place: int) -> int:
+def axis_at(axes: Ints, place: int) -> int:
     return int(axes[place]) if place >= 0 else -1
 
 

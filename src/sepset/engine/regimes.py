@@ -4,17 +4,26 @@ The choice rests on shapes and counts, never on a clock or on what is cached, so
 always takes the same path and gives the same bits.
 """
 
-from math import inf
+from math import ceil, inf
 from typing import NamedTuple
 
 import numpy as np
 
+from sepset.compiling.vectors import LANES
 from sepset.context import Context
 from sepset.engine.arrays.layout import Layout, any_layout, small_layout
 from sepset.engine.evidence import CodedEvidence
 from sepset.engine.factors import Factors
-from sepset.engine.lanes.structure import MAX_ENTRIES, CircuitStructure, structure_of
+from sepset.engine.lanes.circuit import Size
+from sepset.engine.lanes.structure import (
+    KEPT_OPERATIONS,
+    MAX_ENTRIES,
+    RUNS_BEFORE_ROTATING,
+    CircuitStructure,
+    structure_of,
+)
 from sepset.engine.outputs import BestStates, Derivatives, Marginals, Output
+from sepset.engine.planning.rotations import count_moves
 from sepset.engine.planning.search import FIRST_TRY, THOROUGH, Effort, search_work
 from sepset.engine.question import Question
 from sepset.engine.rows.conditioning import best_affordable, next_split
@@ -29,13 +38,15 @@ ONE_PATTERN = "one-pattern"  # a few rows that observe the same variables: NumPy
 _MAX_SAMPLE_ROWS, _ROWS_PER_SAMPLE = 6, 64
 
 # Nanoseconds of one core, measured on the standard networks. Only their ratios matter.
-_ROW_PER_MEMBER, _ROW_PER_TERM = 500.0, 2.5
-_LANE_PER_TERM_IN_CACHE, _LANE_PER_TERM_IN_MEMORY = 0.2, 0.4
-_SEARCH_PER_ENTRY, _LIVENESS_PER_ENTRY = 4.0, 20.0  # see `search_work` for the first one's unit
+_ROW_PER_MEMBER, _ROW_PER_TERM, _ROW_PER_LEAF_ENTRY = 500.0, 1.7, 3.0
+_LANE_IN_CACHE, _LANE_IN_MEMORY = 0.12, 0.2  # for each term and each sum
+_SEARCH_PER_ENTRY, _LIVENESS_PER_ENTRY = 4.0, 10.0  # see `search_work` for the first one's unit
+_PER_ROTATION, _BUILDING_PER_OPERATION = 110.0, 25.0
 
-_CACHE_BYTES = 2**24
+_CACHE_BYTES = 2**21
 _LEAST_LIVE_SHARE = 0.05  # the fewest live terms for each entry that one may hope for
-_MAX_PREPARATION = 0.25  # of the time that planning for each row would take
+_LEAST_DISTINCT_SHARE = 0.3  # the same, for those that are left when equal ones are shared
+_MAX_PREPARATION = 0.5  # of the time that planning for each row would take. Later calls spare it
 
 
 class Choice(NamedTuple):
@@ -91,13 +102,14 @@ def _row_time(
     factors: Factors, output: Output, sample: CodedEvidence, workload: Workload, context: Context
 ) -> float:
     n_tried = min(_MAX_SAMPLE_ROWS, 1 + sample.n_rows // _ROWS_PER_SAMPLE)
-    task, terms = task_for(factors, output), []
+    task, times = task_for(factors, output), []
     for row in range(0, sample.n_rows, -(-sample.n_rows // n_tried)):
         codes = sample.row_codes(row, len(factors.sizes))
         _, plan = best_affordable(factors, task, codes, context, workload.may_be_small)
         next_split(factors, plan, context)  # refuses a hopeless table before more is planned
-        terms.append(plan.terms)
-    return _ROW_PER_MEMBER * factors.n_members + _ROW_PER_TERM * float(np.mean(terms))
+        copied = plan.schedule.entries[: plan.schedule.unit].sum()
+        times.append(_ROW_PER_TERM * plan.terms + _ROW_PER_LEAF_ENTRY * copied)
+    return _ROW_PER_MEMBER * factors.n_members + float(np.mean(times))
 
 
 def _effort_of_faster_circuit(
@@ -105,27 +117,48 @@ def _effort_of_faster_circuit(
 ) -> Effort | None:
     """None if no circuit beats `row_time`. Each estimate is made only while there is hope."""
     structure = structure_of(factors, output, workload, FIRST_TRY)
-    entries = structure.plan.elimination.total
-    spare_time = _MAX_PREPARATION * workload.n_cases * row_time - _LIVENESS_PER_ENTRY * entries
-    if spare_time < 0 or _LEAST_LIVE_SHARE * entries * _LANE_PER_TERM_IN_CACHE > row_time:
+    entries = structure.first_try.elimination.total
+    each_plan = _LIVENESS_PER_ENTRY * entries
+    each_plan += _PER_ROTATION * count_moves(structure.first_try.schedule) * structure.rotates
+    spare_time = _MAX_PREPARATION * workload.n_cases * row_time - each_plan
+    if spare_time < 0 or _LEAST_LIVE_SHARE * entries * _LANE_IN_MEMORY > row_time:
         return None
-    if _SEARCH_PER_ENTRY * search_work(factors.n_members, entries, THOROUGH) < spare_time:
+    search, n_more = THOROUGH, 0
+    if structure.rotates:
+        search, n_more = (
+            THOROUGH._replace(max_runs=sum(RUNS_BEFORE_ROTATING)),
+            len(RUNS_BEFORE_ROTATING) - 1,
+        )
+    if (
+        _SEARCH_PER_ENTRY * search_work(factors.n_members, entries, search) + n_more * each_plan
+        < spare_time
+    ):
         structure = structure_of(factors, output, workload, THOROUGH)
     if not context.allows(_least_bytes(structure, context)) or structure.plan.terms > context.work:
         return None
-    in_cache = structure.thread_bytes <= _CACHE_BYTES
-    per_term = _LANE_PER_TERM_IN_CACHE if in_cache else _LANE_PER_TERM_IN_MEMORY
-    lane_time = per_term * (structure.size.n_terms + structure.size.n_sums)
+    lane_time = _lane_time(structure, structure.size, workload)
+    building = _BUILDING_PER_OPERATION * structure.size.n_operations
+    if _LEAST_DISTINCT_SHARE * lane_time < row_time <= lane_time and building < spare_time:
+        lane_time = _lane_time(structure, structure.built(factors, size_alone=True).size, workload)
     return structure.effort if lane_time < row_time else None
+
+
+def _lane_time(structure: CircuitStructure, size: Size, workload: Workload) -> float:
+    """For each row, with its share of building a circuit that is too large to be kept."""
+    each = _LANE_IN_CACHE if structure.thread_bytes(size) <= _CACHE_BYTES else _LANE_IN_MEMORY
+    each *= LANES * ceil(workload.n_rows / LANES) / max(workload.n_rows, 1)
+    if size.n_operations > KEPT_OPERATIONS:
+        each += _BUILDING_PER_OPERATION / workload.n_cases
+    return each * size.n_operations
 
 
 def _least_bytes(structure: CircuitStructure, context: Context) -> float:
     """The memory for a circuit on one thread, as far as it can be known within the limit."""
     if not context.allows(structure.liveness_bytes):
         return structure.liveness_bytes
-    if structure.size.n_varying >= MAX_ENTRIES:
+    if structure.size.n_places >= 2 * MAX_ENTRIES:
         return inf
-    return structure.circuit_bytes + structure.thread_bytes
+    return structure.circuit_bytes + structure.thread_bytes(structure.size)
 
 
 def _insist(structure: CircuitStructure, context: Context) -> None:

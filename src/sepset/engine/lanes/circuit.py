@@ -15,7 +15,7 @@ from sepset.compiling import NONE, Floats, Ints
 from sepset.compiling.arrays import offsets
 from sepset.compiling.vectors import LANES
 from sepset.engine.factors import PackedFactors
-from sepset.engine.lanes.addresses import UNROLLED, Code, Passes, place_nodes
+from sepset.engine.lanes.addresses import Code, Passes, place_nodes, running_order
 from sepset.engine.lanes.liveness import Entries, kill_dead_entries
 from sepset.engine.lanes.sums import Sums, write_sums
 from sepset.engine.offsets import new_loops
@@ -49,11 +49,15 @@ class Circuit(NamedTuple):
 
 
 class Size(NamedTuple):
-    """The most that a circuit can cost to run."""
+    """What a circuit costs to run."""
 
     n_terms: int
     n_sums: int
-    n_varying: int  # entries that differ between rows
+    n_places: int  # in memory, each of LANES numbers
+
+    @property
+    def n_operations(self) -> int:
+        return self.n_terms + self.n_sums
 
 
 class Leaves(NamedTuple):
@@ -92,7 +96,7 @@ class CircuitBuilder:
         passes = 1 + self._derived[plan.left[steps]] + self._derived[plan.right[steps]]
         n_terms = int(terms[steps] @ passes)
         n_sums = int(self._count[steps].sum() + self._count[:-1] @ self._derived[:-1]) + 1
-        self.size = Size(n_terms, n_sums, int(self._count @ (1 - self._constant)))
+        self.size = Size(n_terms, n_sums, 2 * int(self._count @ (1 - self._constant)))
 
     def circuit(self, first_equal: Ints | None, keeps_steps: bool) -> Circuit:
         """Write the circuit out, which can be done only once.
@@ -121,14 +125,15 @@ class CircuitBuilder:
         uses = np.full(n_leaves + n_sums, keeps_steps, np.int32)
         uses[:n_leaves] = uses[ends] = uses[derivative[derivative != NONE]] = 1
         address = np.arange(len(uses), dtype=np.int32) * np.int32(LANES)
+        order, runs = running_order(sums, passes)
         code = Code(
-            np.empty(len(passes.tally) * (UNROLLED + 1) + 1, np.int64),
+            runs,
             np.zeros(n_sums + 1, np.int64),
             np.empty(n_sums, np.int32),
             np.empty(sums.start[n_sums], np.int32),
         )
         size = place_nodes.for_job(self._is_small)(
-            sums, passes, uses, address, np.empty_like(uses), code
+            sums, passes, order, uses, address, np.empty_like(uses), code
         )
         indicators, indicator = (
             entries.at[len(self._factor) : plan.unit + 1],
@@ -163,16 +168,19 @@ class CircuitBuilder:
 def _passes(plan: Schedule, sums: Sums, n_sums: int) -> tuple[Passes, Ints]:
     """Also return the pass of each tensor's derivative."""
     steps, n = np.arange(plan.unit + 1, plan.root + 1), plan.root + 1
-    left, right, sibling = plan.left[steps], plan.right[steps], np.full(n, plan.root)
-    sibling[left], sibling[right] = right, left
+    left, right, (sibling, above) = plan.left[steps], plan.right[steps], np.full((2, n), plan.root)
+    sibling[left], sibling[right], above[left], above[right] = right, left, steps, steps
     derived = np.flatnonzero(sums.derivative != NONE)
     # One with no live entry begins where the next does, and must come before it.
     derived = derived[np.lexsort((sums.n_nodes[derived], sums.derivative[derived]))]
     backward = np.full(n, NONE)
     backward[derived] = len(steps) + np.arange(len(derived))
     firsts = np.concatenate([sums.first[steps], sums.derivative[derived]]) - sums.n_leaves
+    a = np.append(np.where(sums.constant[left], right, left), above[derived])
+    b = np.append(np.where(sums.constant[left], left, right), sibling[derived])
     return Passes(
         np.append(firsts, n_sums),
-        np.append(sums.constant[left] + sums.constant[right], sums.constant[sibling[derived]]),
+        sums.constant[a] + sums.constant[b],
+        (sums.n_nodes[b] > sums.n_nodes[a]) * (1 - sums.constant[b]),
         np.append(np.full(len(steps), NONE), np.where(sums.constant, sums.first, NONE)[derived]),
     ), backward

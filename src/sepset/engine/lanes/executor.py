@@ -14,6 +14,7 @@ from sepset.context import Context
 from sepset.engine.evidence import CodedEvidence, KernelEvidence, KernelResult, Result
 from sepset.engine.factors import Factors
 from sepset.engine.lanes import kernels
+from sepset.engine.lanes.circuit import Circuit
 from sepset.engine.lanes.passes import Binding, Scratch
 from sepset.engine.lanes.sampling import sample_rows
 from sepset.engine.lanes.structure import Built, CircuitStructure
@@ -54,28 +55,25 @@ class LaneExecutor:
         context: Context,
         earlier: "LaneExecutor | None" = None,
     ) -> None:
-        """The circuit of an `earlier` executor serves again, unless the zeros have moved."""
+        """The circuit of an `earlier` executor serves again, if its zeros and ties still hold."""
         self._factors, self._slots, self._structure = factors, output.slots(factors), structure
         self._kernel, self._maxima = _KERNELS[type(output)], isinstance(output, BestStates)
         self._sums_rows, self._retracts = (
             isinstance(output, ExpectedCounts),
             isinstance(output, Retractions),
         )
-        first_equal = None  # equal numbers need counts of their own
-        if not self._sums_rows:
-            first_equal = factors.first_equal_rank if self._maxima else factors.first_equal
-        at_hand = [earlier._built] if earlier and earlier._structure == structure else []
-        self._built: Built = structure.circuit(first_equal, at_hand)
-        self._circuit = self._built.circuit
+        self._built: Built = structure.built(factors, [earlier._built] if earlier else [])
+        self._circuit: Circuit = self._built.circuit
         self._numbers = (factors.packed_ranks if self._maxima else factors.packed).values
-        room = context.memory - structure.circuit_bytes
-        self._n_threads = max(1, int(min(context.n_threads, room // structure.thread_bytes)))
+        size, room = self._built.size, context.memory - structure.circuit_bytes
+        self._n_threads = max(1, int(min(context.n_threads, room // structure.thread_bytes(size))))
         block_bytes = (
-            structure.thread_bytes + 8 * (1 if self._sums_rows else LANES) * self._slots.n_slots
+            structure.thread_bytes(size)
+            + 8 * (1 if self._sums_rows else LANES) * self._slots.n_slots
         )
         self._blocks_at_once = max(1, int(min(room / 2, _INTERPRETED_BYTES) // block_bytes))
         sweeps = workload.passes * ceil(workload.n_rows / (LANES * self._blocks_at_once))
-        seconds = (structure.size.n_terms + structure.size.n_sums) * (
+        seconds = size.n_operations * (
             _INTERPRETED_SECONDS_PER_TERM * sweeps
             + _INTERPRETED_SECONDS_PER_PRODUCT * workload.n_cases
         )

@@ -36,6 +36,10 @@ class _Tree(NamedTuple):
     root: int
 
 
+def count_moves(plan: Schedule) -> int:
+    return min(_MOVES_FOR_A_STEP * (plan.root - plan.unit), _MOST_MOVES)
+
+
 def rotated(plan: Schedule, derived: Ints) -> Schedule:
     """Return a cheaper schedule for the derivatives that are marked. It has no `reader`."""
     n, lengths = plan.root + 1, np.diff(plan.axes.start[: plan.root + 2])
@@ -48,7 +52,7 @@ def rotated(plan: Schedule, derived: Ints) -> Schedule:
         plan.size, axes.reshape(-1), np.append(lengths, 0), width, left, right, derived.copy(),
         entries, terms, plan.unit, plan.root,
     )  # fmt: skip
-    _anneal.compiled(tree, min(_MOVES_FOR_A_STEP * (plan.root - plan.unit), _MOST_MOVES))
+    _anneal.compiled(tree, count_moves(plan))
     order = np.array([*range(plan.unit + 1), *_children_first(tree)])
     number = np.append(np.argsort(order), NONE)
     sides = number[np.array([left[order], right[order]])]

@@ -24,11 +24,14 @@ from sepset.compiling.sets import members_of
 from sepset.engine.evidence import KernelEvidence, KernelResult
 from sepset.engine.factors import PackedFactors
 from sepset.engine.offsets import list_entries
+from sepset.engine.planning.axis_order import put_long_axes_last
 from sepset.engine.planning.schedule import Schedule, mark_paths
 from sepset.engine.rows.plan import RowPlan, Task, plan_row
 from sepset.engine.rows.product import Tensor, Workspace, multiply
 from sepset.engine.rows.traceback import trace_back
 from sepset.engine.scaling import LN_2, MAX_PRODUCT_SPAN, MAX_SPAN
+
+_TERMS_WORTH_VECTORS = 100  # for each factor
 
 
 class Tape(NamedTuple):
@@ -77,6 +80,8 @@ def answer_rows(
         if too_long or plan.needed > len(space.memory):
             memory_needed[row] = inf if too_long else plan.needed
             continue
+        if not space.in_logs and plan.terms > _TERMS_WORTH_VECTORS * len(plan.factor):
+            put_long_axes_last(plan.schedule)
         key = random_at(task.slots.key, row * task.slots.draws)
         log_evidence = _propagate(task, plan, space, tape, key, out) if plan.needed else -inf
         results.log_evidence[row], memory_needed[row] = log_evidence, 0.0
