@@ -64,8 +64,8 @@ class Marginals(Output):
 class Retractions(Output):
     """For each of `variables`, the odds against its finding, given the row's other evidence.
 
-    Only a circuit has them. They are NaN in any other regime, and in a row that is impossible or
-    needs logarithms.
+    Only a circuit has them, and only for a row whose log-evidence comes back finite. That is NaN in
+    any other regime, and in a row that needs logarithms.
     """
 
     variables: Sequence[int]

@@ -14,7 +14,7 @@ from sepset.engine.evidence import CodedEvidence, Result
 from sepset.engine.factors import Factors
 from sepset.engine.lanes.executor import LaneExecutor
 from sepset.engine.lanes.structure import structure_of
-from sepset.engine.outputs import Derivatives, ExpectedCounts, Output
+from sepset.engine.outputs import Derivatives, ExpectedCounts, Output, Retractions
 from sepset.engine.regimes import ONE_PATTERN, PER_ROW, SHARED_TREE, Choice, choose
 from sepset.engine.rows.executor import RowExecutor
 from sepset.engine.workload import Workload
@@ -59,13 +59,14 @@ class Program:
         if not set(self.workload.observable).issuperset(evidence.variables):
             raise ValueError("The evidence has a variable that the program was not prepared for.")
         result = Result(np.full(evidence.n_rows, np.nan), self._values(evidence.n_rows, out))
-        if not evidence.n_rows:
+        retracts = isinstance(self.output, Retractions)
+        if not evidence.n_rows or (retracts and not self.choice.effort):
             return result
         removed = None
         if evidence.log_likelihoods and not isinstance(self.output, Derivatives):
             evidence, removed = evidence.normalised()
         self._executor.run(evidence, result, report)
-        if len(rows := np.flatnonzero(np.isnan(result.log_evidence))):
+        if not retracts and len(rows := np.flatnonzero(np.isnan(result.log_evidence))):
             self._by_row(in_logs=True).run_rows(evidence, rows, result)
         if removed is not None:
             result.log_evidence[:] += removed

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sepset.compiling import NONE
 from sepset.compiling.vectors import LANES
 from sepset.context import Context
 from sepset.engine.arrays.layout import Layout, any_layout, small_layout
@@ -22,7 +23,7 @@ from sepset.engine.lanes.structure import (
     CircuitStructure,
     structure_of,
 )
-from sepset.engine.outputs import BestStates, Derivatives, Marginals, Output
+from sepset.engine.outputs import BestStates, Derivatives, Marginals, Output, Retractions
 from sepset.engine.planning.rotations import count_moves
 from sepset.engine.planning.search import FIRST_TRY, THOROUGH, Effort, search_work
 from sepset.engine.question import Question
@@ -43,6 +44,7 @@ _LANE_IN_CACHE, _LANE_IN_MEMORY = 0.12, 0.2  # for each term and each sum
 _SEARCH_PER_ENTRY, _LIVENESS_PER_ENTRY = 4.0, 10.0  # see `search_work` for the first one's unit
 _PER_ROTATION, _BUILDING_PER_OPERATION = 110.0, 25.0
 
+_FORWARD_SHARE = 0.5  # of a row's time
 _CACHE_BYTES = 2**21
 _LEAST_LIVE_SHARE = 0.05  # the fewest live terms for each entry that one may hope for
 _LEAST_DISTINCT_SHARE = 0.3  # the same, for those that are left when equal ones are shared
@@ -73,7 +75,13 @@ def choose(
         return Choice(effort=THOROUGH)
     if regime == PER_ROW:
         return Choice()
-    row_time = _row_time(factors, output, sample, workload, context)
+    if isinstance(output, Retractions):  # the other way is a forward pass without each finding
+        n_passes = 1 + int(np.count_nonzero(sample.codes != NONE)) / sample.n_rows
+        row_time = (
+            _FORWARD_SHARE * n_passes * _row_time(factors, Marginals(), sample, workload, context)
+        )
+    else:
+        row_time = _row_time(factors, output, sample, workload, context)
     return Choice(effort=_effort_of_faster_circuit(factors, output, workload, row_time, context))
 
 

@@ -7,17 +7,22 @@ from typing import Any
 import numpy as np
 
 from sepset.checks import also_named, flag, warn_of_no_effect
-from sepset.compiling import NONE, Ints
+from sepset.compiling import NONE, Floats, Ints
 from sepset.context import Context, Scheduler
+from sepset.engine.outputs import Retractions
 from sepset.errors import counted, warn
 from sepset.files import PathLike
+from sepset.inference.continuous.table_program import MixedTableProgram
 from sepset.inference.dynamic.options import check_static_options
 from sepset.inference.table_programs import marginals_program
 from sepset.inference.table_runner import open_scan, run_scan
 from sepset.inference.table_scan import (
+    DistinctAnswers,
+    TableProgram,
     TableQuestion,
     TableScan,
 )
+from sepset.inference.variable_index import index_of
 from sepset.model.dynamic.network import DynamicNetwork
 from sepset.model.evidence import Evidence, Likelihood
 from sepset.model.network import Network, check_network
@@ -87,7 +92,10 @@ def surprise(
 
 
 class _SurpriseQuestion(TableQuestion):
-    """Each observed cell becomes a row of its own with that cell hidden, whose evidence tells."""
+    """A circuit's derivatives give all of a row's surprises in one pass (Darwiche, 2003).
+
+    Where they do not, each observed cell becomes a row of its own with that cell hidden.
+    """
 
     ACTIVITY = "Scoring"
     IF_IMPOSSIBLE = "The cells that make them so have infinite surprise."
@@ -96,26 +104,52 @@ class _SurpriseQuestion(TableQuestion):
         return 48 * len(self.net)
 
     def frames(self, scan: TableScan) -> Iterator[Frame]:
-        schema, step, n_inexact = scan.table.schema, scan.chunk_rows, 0
+        schema, n_inexact, at_once = scan.table.schema, 0, None
         every = [*schema.names, *schema.continuous]
-        program = marginals_program(scan, (), 1 + len(scan.table.columns) // 2, lenient=True)
         shown = [every.index(name) for name in self.net if name in scan.table.columns]
+        program = marginals_program(scan, (), 1 + len(scan.table.columns) // 2, lenient=True)
+        if not self.net.continuous:
+            index = index_of(self.net)
+            at_once = TableProgram(scan, index, Retractions(index.numbers(every)), targets=())
         for frame, chunk, _ in scan.slices():
-            found = program.answers(chunk)
-            scan.count(whole := found.expand(found.log_evidence), program.regime)
-            bits = np.full((len(every), chunk.n_rows), np.nan)
-            all_rows, all_columns = np.nonzero(~chunk.gaps.T)
-            for first in range(0, len(all_rows), step):
-                rows, columns = all_rows[first : first + step], all_columns[first : first + step]
-                found = program.answers(_hiding(chunk.take(rows), columns))
-                rest = found.expand(found.log_evidence)
-                n_inexact += int(np.isnan(rest).sum())
-                with np.errstate(invalid="ignore"):
-                    bits[columns, rows] = (rest - whole[rows]) / log(2)
-                scan.report((first + len(rows)) / len(all_rows))
-            np.maximum(bits[: len(schema.names)], 0, out=bits[: len(schema.names)])
+            if at_once:
+                bits, whole = _from_derivatives(at_once.answers(chunk), chunk)
+            else:
+                bits, whole = np.empty((len(every), chunk.n_rows)), np.full(chunk.n_rows, np.nan)
+            regime = at_once.regime if at_once else ""
+            if len(rest := np.flatnonzero(~np.isfinite(whole))) or not at_once:
+                bits[:, rest], whole[rest], n = _cell_by_cell(program, chunk.take(rest), scan)
+                n_inexact, regime = n_inexact + n, program.regime
+            scan.count(whole, regime)
             yield frame.select(scan.table.others).beside([every[c] for c in shown], bits[shown])
         _warn_of_inexact(n_inexact, "row")
+
+
+def _from_derivatives(odds: DistinctAnswers, chunk: Chunk) -> tuple[Floats, Floats]:
+    """Return columns × rows of surprises, and the rows' log-evidence."""
+    is_known = (chunk.codes != NONE) & np.isfinite(whole := odds.expand(odds.log_evidence))
+    cells, bits = np.flatnonzero(is_known), np.full(is_known.shape, np.nan)
+    bits.put(cells, np.log1p(odds.expand(odds.values).take(cells)) / log(2))
+    return bits, whole
+
+
+def _cell_by_cell(
+    program: TableProgram | MixedTableProgram, chunk: Chunk, scan: TableScan
+) -> tuple[Floats, Floats, int]:
+    """Also return how many cells have no exact answer."""
+    found, step, n_inexact = program.answers(chunk), scan.chunk_rows, 0
+    whole, bits = found.expand(found.log_evidence), np.full(chunk.gaps.shape, np.nan)
+    all_rows, all_columns = np.nonzero(~chunk.gaps.T)
+    for first in range(0, len(all_rows), step):
+        rows, columns = all_rows[first : first + step], all_columns[first : first + step]
+        found = program.answers(_hiding(chunk.take(rows), columns))
+        rest = found.expand(found.log_evidence)
+        n_inexact += int(np.isnan(rest).sum())
+        with np.errstate(invalid="ignore"):
+            bits[columns, rows] = (rest - whole[rows]) / log(2)
+        scan.report((first + len(rows)) / len(all_rows))
+    np.maximum(bits[: len(chunk.codes)], 0, out=bits[: len(chunk.codes)])
+    return bits, whole, n_inexact
 
 
 def _warn_of_inexact(n_cells: int, whole: str) -> None:

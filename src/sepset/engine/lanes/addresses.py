@@ -4,8 +4,9 @@ A node gives up its place at its last use, and a new one takes the place that wa
 the memory is about a third of what all the nodes would take, and most stores hit the cache.
 """
 
-import numpy as np
 from typing import NamedTuple
+
+import numpy as np
 
 from sepset.compiling import Codes, Ints, from_python, in_place
 from sepset.compiling.vectors import LANES
@@ -39,12 +40,15 @@ class Code(NamedTuple):
 def running_order(sums: Sums, passes: Passes) -> tuple[Ints, Ints]:
     """Return the sums in the order in which they are run, and the `runs` of a `Code`.
 
-    Sums that begin with the same node of the larger operand come together, while it is in the cache.
+    Sums that begin with the same node of the larger operand come together, while it is in the
+    cache.
     """
     starts, n_passes = sums.start[: passes.first[-1] + 1], len(passes.tally)
     owner, n_terms = np.arange(n_passes).repeat(np.diff(passes.first)), np.diff(starts) // 2
     runs = owner * (UNROLLED + 1) + np.where(n_terms, np.minimum(n_terms - 1, UNROLLED), UNROLLED)
-    nodes = sums.terms.take(starts[:-1] + passes.larger[owner], mode="clip") if len(sums.terms) else 0
+    nodes = (
+        sums.terms.take(starts[:-1] + passes.larger[owner], mode="clip") if len(sums.terms) else 0
+    )
     order = np.argsort(runs << 32 | np.where(n_terms, nodes, 0), kind="stable")
     return order, np.searchsorted(runs[order], range(n_passes * (UNROLLED + 1) + 1))
 

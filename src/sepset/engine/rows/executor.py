@@ -1,7 +1,7 @@
 """Running a plan for each row: sharing rows among threads, and memory among rows."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
 
@@ -29,7 +29,7 @@ from sepset.threads import run_jobs
 
 _FIRST_TRY_BYTES = 2**24  # for each thread; most rows need less
 _JOBS_PER_THREAD, _MAX_ROWS_PER_JOB = 16, 256
-_MAX_SLOTS = 2**21  # of expected counts, before they are added up
+_MOST_PARTIAL_SUMS, _SLOTS_OF_PARTIAL_SUMS = 16, 2**22  # of expected counts
 _INTERPRETED_SECONDS_PER_TERM = 4e-6
 
 Report = Callable[[float], object]
@@ -69,18 +69,9 @@ class RowExecutor:
         report: Report = lambda done: None,
     ) -> None:
         interprets = self._interprets(evidence, rows)
-        if not self._sums_rows:
-            self._answer(evidence, rows, result, interprets, report)
-            return
-        n_parts = min(len(rows), 1 + len(rows) * len(result.values) // _MAX_SLOTS)
-        for part in np.array_split(rows, n_parts):
-            own, n = evidence.take(part), len(part)
-            found = Result(np.full(n, np.nan), np.empty((len(result.values), n)))
-            self._answer(own, np.arange(n), found, interprets, lambda done: None)
-            found.values[:, ~(found.log_evidence > -inf)] = 0
-            result.log_evidence[part] = found.log_evidence
-            weights = np.ones(n) if own.weights is None else own.weights
-            result.values[:] += np.einsum("sr,r->s", found.values, weights)
+        if self._sums_rows and evidence.weights is None:
+            evidence = replace(evidence, weights=np.ones(evidence.n_rows))
+        self._answer(evidence, rows, result, interprets, report)
 
     def _interprets(self, evidence: CodedEvidence, rows: Ints) -> bool:
         """Whether it would be a small job, were all the rows like the one with the most gaps."""
@@ -112,7 +103,8 @@ class RowExecutor:
             rounds = _Rounds(
                 self._factors, task, self._context, self._in_logs, self._maxima, interprets
             )
-            rounds.answer(cases, rows, result.flat(), report)
+            results = KernelResult(*result, 0) if self._sums_rows else result.flat()
+            rounds.answer(cases, rows, results, report)
 
 
 @dataclass(frozen=True)
@@ -161,7 +153,11 @@ class _Rounds:
             results.log_evidence[row], slots = self._condition(
                 task, codes, likelihoods, split, count_done
             )
-            results.slots[row :: results.stride][: len(slots)], needed[row] = slots, 0
+            if results.stride:
+                results.slots[row :: results.stride][: len(slots)] = slots
+            elif results.log_evidence[row] > -inf:
+                results.slots[:] += cases.weights[row] * slots
+            needed[row] = 0
 
     def _condition(
         self, task: Task, codes: Ints, likelihoods: Floats, split: Split, report: Report
@@ -232,16 +228,25 @@ class _Rounds:
         # Made here, since what a passing thread frees may stay with that thread's allocator.
         memories = [np.empty(int(doubles)) for _ in range(n_threads)]
 
-        def start_worker(stop: Ints) -> Callable[[Ints], None]:
+        step = min(max(1, len(rows) // (n_threads * _JOBS_PER_THREAD)), _MAX_ROWS_PER_JOB)
+        if not results.stride:  # fixed shares are added in order, so the threads change no bit
+            n_parts = np.clip(_SLOTS_OF_PARTIAL_SUMS // len(results.slots), 2, _MOST_PARTIAL_SUMS)
+            step = -(-len(rows) // int(n_parts))
+        jobs = [
+            (rows[first : first + step], results if results.stride else results._replace(slots=np.zeros(len(results.slots))))
+            for first in range(0, len(rows), step)
+        ]
+
+        def start_worker(stop: Ints) -> Callable[[tuple[Ints, KernelResult]], None]:
             loops, tape = (
                 new_loops(BLOCK * max(self.factors.sizes, default=1)),
                 new_tape(task.packed),
             )
             space = Workspace(memories.pop(), loops, stop, self.in_logs, self.maxima)
             return lambda job: answer_rows.for_job(is_small)(
-                task, cases, job, space, tape, results, needed
+                task, cases, job[0], space, tape, job[1], needed
             )
 
-        step = min(max(1, len(rows) // (n_threads * _JOBS_PER_THREAD)), _MAX_ROWS_PER_JOB)
-        jobs = [rows[first : first + step] for first in range(0, len(rows), step)]
         run_jobs(jobs, start_worker, n_threads, lambda done: tick())
+        for _, part in () if results.stride else jobs:
+            results.slots[:] += part.slots

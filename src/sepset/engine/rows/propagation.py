@@ -65,9 +65,12 @@ def answer_rows(
     results: KernelResult,
     memory_needed: Floats,
 ) -> None:
-    """Answer `rows`. One that does not fit is skipped, with its doubles in `memory_needed`."""
+    """Answer `rows`. One that does not fit is skipped, with its doubles in `memory_needed`.
+
+    If the results have a stride of 0, each row's slots are added to them, times its weight.
+    """
     codes = new_ints(len(task.packed.sizes), NONE)
-    out = new_floats(task.slots.n_slots, 0.0)
+    out = new_floats(task.slots.n_slots if results.stride else 0, 0.0)
     for row in rows:
         if space.stop[0]:
             return
@@ -84,6 +87,9 @@ def answer_rows(
             put_long_axes_last(plan.schedule)
         key = random_at(task.slots.key, row * task.slots.draws)
         log_evidence = _propagate(task, plan, space, tape, key, out) if plan.needed else -inf
+        if log_evidence > -inf and not results.stride:
+            is_finite = _tally(task, plan, space, tape, cases.weights[row], results.slots)
+            log_evidence = log_evidence if is_finite else nan
         results.log_evidence[row], memory_needed[row] = log_evidence, 0.0
         for slot in range(len(out)):
             results.slots[slot * results.stride + row] = out[slot] if log_evidence > -inf else nan
@@ -103,10 +109,10 @@ def _propagate(
             trace_back(
                 row, space, tape.at, tape.derived, random_at(key, first), out[first : first + n]
             )
-    elif log_evidence > -inf and len(out):
+    elif log_evidence > -inf and task.slots.n_slots:
         _mark_wanted(task, row, tape.derived)
         _backward(plan, space, tape)
-        if not _read(task, row, space, tape, out):
+        if len(out) and not _read(task, row, space, tape, out):
             return nan
     return log_evidence
 
@@ -234,6 +240,23 @@ def _read(task: Task, row: RowPlan, space: Workspace, tape: Tape, out: Floats) -
                 joint[i] = joint[i] + table[i] if space.in_logs else joint[i] * table[i]
             finite &= _scatter(joint, space.in_logs, tape.offsets, out[slots.factor_slot[factor] :])
     return finite
+
+
+@in_place
+def _tally(task: Task, row: RowPlan, space: Workspace, tape: Tape, weight: float, counts: Floats) -> bool:
+    """Add each leaf's posterior to its factor's counts, unless one is not finite."""
+    plan, values = row.schedule, space.memory
+    posteriors, is_finite = values[tape.at[plan.root + 1] :], True
+    for at in range(tape.at[plan.unit]):
+        value, derivative = values[at], posteriors[at]
+        posteriors[at] = exp(value + derivative) if space.in_logs else value * derivative
+        is_finite &= posteriors[at] < inf
+    for leaf in range(plan.unit if is_finite else 0):
+        factor, own = row.factor[leaf], posteriors[tape.at[leaf] :]
+        table = counts[task.slots.factor_slot[factor] :]
+        for entry in range(list_entries(task.packed, factor, plan, leaf, row.domains, tape.offsets)):
+            table[tape.offsets[entry]] += weight * own[entry]
+    return is_finite
 
 
 @in_place
