@@ -248,3 +248,16 @@ def test_quitting_smoking():
     assert 0.7 < found.upper - found.value < 1.3
     page = (ROOT / "docs/causes.md").read_text(encoding="utf-8")
     assert all(line in page for line in str(found).splitlines())
+
+
+def test_curves_that_no_cubic_follows():
+    rng = np.random.default_rng(0)
+    z, own, noise = rng.normal(size=(3, 3000))
+    table = pl.DataFrame({"Z": z, "X": np.exp(z + own), "Y": 2 * z + own + noise})
+    found = ss.causal_effect(CONFOUNDED, table, bootstrap=0)
+    assert found.difference(2, 0.5).value == pytest.approx(np.log(4), abs=0.2)
+    assert found.difference(12, 1).value == pytest.approx(np.log(12), abs=0.3)
+    x = rng.random(3000) < expit(1.5 * z)
+    table = pl.DataFrame({"Z": np.exp(1.5 * z), "X": x, "Y": x + 1.5 * z + noise})
+    found = ss.causal_effect(CONFOUNDED, table, bootstrap=0)
+    assert found.difference(True, False).value == pytest.approx(1, abs=0.15)

@@ -6,7 +6,7 @@ from math import prod
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from sepset.compiling import NONE, Floats, Ints
 from sepset.context import Context
@@ -62,6 +62,12 @@ class Cases:
             sd = np.average((shown.columns[name] - mean) ** 2, weights=shown.weights) ** 0.5 or 1.0
             columns[name], units[name] = (columns[name] - mean) / sd, (float(mean), float(sd))
         return replace(self, columns=columns, units=units)
+
+    def quantiles(self, name: str, shares: ArrayLike) -> Floats:
+        """Return the different quantiles of a number that has no gaps."""
+        column = self.columns[name]
+        shares = np.asarray(shares, float)
+        return np.unique(np.quantile(column, shares, weights=self.weights, method="inverted_cdf"))
 
     def take(self, rows: Ints) -> Self:
         columns = {name: column[rows] for name, column in self.columns.items()}

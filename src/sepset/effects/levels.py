@@ -52,7 +52,7 @@ class States:
 
 @dataclass(frozen=True)
 class Doses:
-    """Some quantiles of a numeric treatment. A cubic spline gives the answer between them."""
+    """Doses that span a numeric treatment. A cubic spline gives the answer between them."""
 
     name: str
     doses: Floats
@@ -62,18 +62,12 @@ class Doses:
     @classmethod
     def of(cls, name: str, shown: Cases) -> "Doses":
         rows, (mean, sd) = shown.showing([name]), shown.units[name]
-
-        def quantiles(shares: Any) -> Floats:
-            found = np.quantile(
-                rows.columns[name], shares, weights=rows.weights, method="inverted_cdf"
-            )
-            return np.unique(found)
-
-        if len(points := quantiles(np.linspace(0, 1, _N_DOSES))) < 2:
+        if len(points := rows.quantiles(name, np.linspace(0, 1, _N_DOSES))) < 2:
             raise DataError(f"Every row has the same {name!r}, and an effect needs two to compare.")
-        if len(points) < _N_DOSES:
-            points = np.linspace(points[0], points[-1], _N_DOSES)
-        usual = quantiles(_SHOWN_QUANTILES)
+        while len(points) < 2 * _N_DOSES:  # a long tail has few quantiles, so halve the widest step
+            place = np.diff(points).argmax()
+            points = np.insert(points, place + 1, points[place : place + 2].mean())
+        usual = rows.quantiles(name, _SHOWN_QUANTILES)
         digits = 2 - int(np.floor(np.log10(sd)))
         keys = [
             round(float(x), digits)

@@ -1,10 +1,12 @@
 """Regressions on terms: linear for a number, and multinomial logistic for a label.
 
 A *term* is a product of variables, in which a label stands for a flag for each state but its first.
+A `Spline` of a number may stand in it too.
 """
 
 from collections.abc import Iterable, Sequence
-from math import inf
+from dataclasses import dataclass
+from math import inf, prod
 from typing import Any
 
 import numpy as np
@@ -16,18 +18,50 @@ from sepset.effects.cases import Cases, Values
 from sepset.model.continuous.softmax import Softmax, cross_entropy, log_probabilities
 from sepset.model.support import softmax_information
 
-Term = tuple[str, ...]
-
 _JITTER = 1e-11  # for each row: it keeps equal columns apart
 _MOST_STEPS, _SLIGHT_GAIN = 100, 1e-6  # nats
+
+
+@dataclass(frozen=True)
+class Spline:
+    """The quadratic B-splines of a number, but for the two at the ends: a line takes their place.
+
+    Unlike powers they are bounded and local, so far-out rows do not bend the curve elsewhere.
+    """
+
+    name: str
+    knots: tuple[float, ...]
+
+    def columns(self, numbers: Floats) -> Floats:
+        from scipy.interpolate import BSpline
+
+        low, high = self.knots[0], self.knots[-1]
+        inner = np.eye(len(self.knots) + 1)[:, 1:-1]
+        basis = BSpline([low, low, *self.knots, high, high], inner, 2)
+        return np.moveaxis(basis(numbers.clip(low, high)), -1, 0)
+
+
+Term = tuple[str | Spline, ...]
+
+
+def width_of(term: Term, cases: Cases) -> int:
+    """Return the number of a term's columns."""
+    return prod(
+        len(part.knots) - 1 if isinstance(part, Spline) else (cases.sizes[part] or 2) - 1
+        for part in term
+    )
 
 
 def columns_of(term: Term, cases: Cases, values: Values) -> Floats:
     """Return the term's columns along a new first axis."""
     found = np.ones([1] * (1 + max(map(np.ndim, values.values()))))
-    for name in term:
-        size, value = cases.sizes[name], values[name]
-        own = np.equal.outer(range(1, size), value) if size else value[None]
+    for part in term:
+        if isinstance(part, Spline):
+            own = part.columns(values[part.name])
+        elif size := cases.sizes[part]:
+            own = np.equal.outer(range(1, size), values[part])
+        else:
+            own = values[part][None]
         found = found[:, None] * own
         found = found.reshape(found.shape[0] * found.shape[1], *found.shape[2:])
     return found
@@ -50,10 +84,6 @@ class Regression:
         self.design, self._size = design_of(terms, cases), cases.sizes[head]
         self._coefficients = np.zeros((len(self.design), self._size or 1))
         self._curvature: Any = None
-
-    @property
-    def n_coefficients(self) -> int:
-        return len(self.design)
 
     def fit(self, weights: Floats) -> None:
         column = self._cases.columns[self.head]

@@ -5,18 +5,19 @@ They are added one at a time, the strongest by a score test first, while one pas
 
 from collections.abc import Collection, Sequence
 from itertools import accumulate, combinations, pairwise
-from math import prod
 
 import numpy as np
 from scipy.special import chdtri
 
 from sepset.compiling import Floats
 from sepset.effects.cases import Cases
-from sepset.effects.regressions import Regression, Term, design_of
+from sepset.effects.regressions import Regression, Spline, Term, design_of, width_of
 
 _LEVEL = 0.01
 _MOST_ADDED, _MOST_COLUMNS_TRIED, _MOST_ROWS, _MOST_STATES = 12, 500, 20_000, 4
 _ROWS_FOR_A_COEFFICIENT = 10
+_FEW_KNOTS = (0, 0.1, 0.35, 0.65, 0.9, 1)  # as quantiles
+_MANY_KNOTS = (0, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97, 1)  # for a dose
 
 
 def main_terms(parents: Sequence[str]) -> list[Term]:
@@ -32,8 +33,8 @@ def chosen_terms(
     terms, candidates = main_terms(parents), _candidates(parents, cases, favoured)
     room = cases.weights.sum() / _ROWS_FOR_A_COEFFICIENT
     for _ in range(_MOST_ADDED):
-        left = room - sum(_width(term, cases) for term in terms)
-        if not (tried := [t for t in candidates if t not in terms and _width(t, cases) <= left]):
+        left = room - sum(width_of(term, cases) for term in terms)
+        if not (tried := [t for t in candidates if t not in terms and width_of(t, cases) <= left]):
             break
         (model := Regression(head, terms, cases)).fit(cases.weights)
         if (evidence := _evidence(model, tried, cases)).max() <= 1:
@@ -42,18 +43,19 @@ def chosen_terms(
     return terms
 
 
-def _width(term: Term, cases: Cases) -> int:
-    return prod(cases.sizes[name] - 1 if cases.sizes[name] else 1 for name in term)
-
-
 def _candidates(parents: Sequence[str], cases: Cases, favoured: Collection[str]) -> list[Term]:
-    curves = [(name,) * power for power in (2, 3) for name in parents if not cases.sizes[name]]
+    numbers = [name for name in parents if not cases.sizes[name]]
+    curves: list[Term] = [(name, name) for name in numbers]
+    for name in sorted(numbers, key=lambda name: name not in favoured):
+        for shares in (_FEW_KNOTS, _MANY_KNOTS) if name in favoured else (_FEW_KNOTS,):
+            knots = tuple(cases.quantiles(name, shares).tolist())
+            curves += [(Spline(name, knots),)] if len(knots) > 2 else []
     pairs = sorted(combinations(parents, 2), key=lambda pair: set(pair).isdisjoint(favoured))
-    found, room = [], _MOST_COLUMNS_TRIED
+    found, room = [], _MOST_COLUMNS_TRIED + sum(width_of(term, cases) for term in curves)
     for term in (*curves, *pairs):
-        if 0 < _width(term, cases) <= room:
+        if 0 < width_of(term, cases) <= room:
             found.append(term)
-            room -= _width(term, cases)
+            room -= width_of(term, cases)
     return found
 
 
@@ -72,7 +74,7 @@ def _evidence(model: Regression, tried: Sequence[Term], cases: Cases) -> Floats:
     scales = np.sqrt(cases.weights * variances) if size else np.sqrt(cases.weights / variances)
     working = residuals / variances if size else residuals
     extra = design_of(tried, cases)
-    spans = [*pairwise(accumulate((_width(term, cases) for term in tried), initial=0))]
+    spans = [*pairwise(accumulate((width_of(term, cases) for term in tried), initial=0))]
     for scale, residual in zip(scales, working, strict=True):
         known, new = model.design * scale, extra * scale
         sizes = np.einsum("ij,ij->i", new, new)
