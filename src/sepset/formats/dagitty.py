@@ -26,6 +26,11 @@ _EDGE = re.compile(r"<->|@->|<-@|->|<-|--@|@--|@-@|--")
 _HEADER = re.compile(
     r'(?:strict\s+)?(dag|digraph|graph|pdag|mag|pag)(?:\s+(?:[\w.]+|"[^"]*"))?\s*\{', re.IGNORECASE
 )
+_IN_R = re.compile(
+    r"(?P<before>(?:\s|library\(dagitty\)|[\w.]++\s*+(?:<-|=))*+(?:dagitty::)?dagitty\s*\(\s*)"
+    r"(?P<quote>['\"])(?P<graph>.*)(?P=quote)\s*\)\s*",
+    re.DOTALL,
+)
 _BARE = re.compile(r"[0-9a-zA-Z_.]+")
 _UNWRITABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]|\\(?=\"|\Z)|\A(graph|node|)\Z")
 _WRITTEN = {
@@ -83,6 +88,10 @@ def to_dagitty(dag: Graph) -> str:
 
 
 def parse(text: str, source: str) -> CausalGraph:
+    text = text.removeprefix("\ufeff")
+    if call := _IN_R.fullmatch(text):  # the lines keep their numbers
+        graph = call["graph"].replace("\\" + call["quote"], call["quote"])
+        text = "\n" * call["before"].count("\n") + graph
     return _Parser(Tokens(text, source, _SYNTAX)).graph()
 
 
@@ -144,7 +153,7 @@ class _Parser:
         if tokens.accept("{"):
             last = self._statements("}", depth + 1)
         else:
-            last = [self._name()]
+            last = [self._node()]
             if tokens.accept("="):  # an option of the picture, such as its bounds
                 self._name()
                 return []
@@ -154,7 +163,7 @@ class _Parser:
             self._nodes[last[0]] = None
         named, is_edge = list(last), False
         while edge := tokens.match(_EDGE):
-            following = self._statements("}", depth + 1) if tokens.accept("{") else [self._name()]
+            following = self._statements("}", depth + 1) if tokens.accept("{") else [self._node()]
             self._nodes |= dict.fromkeys(following)
             for a, b in product(last, following):
                 self._join(a, edge, b)
@@ -183,10 +192,7 @@ class _Parser:
                 raise self._tokens.error(f"the pos of {name!r} must be two numbers, not {value!r}.")
             self._positions[name] = point
         elif not value:  # one with a value is a note, such as a label
-            warn(
-                f"{self._tokens.source}: {key!r} is no mark that sepset knows, so {name!r} lacks "
-                "it."
-            )
+            warn(f"{self._tokens.source}: {key!r} is no mark, so {name!r} goes without it.")
 
     def _attributes(self) -> list[tuple[str, str]]:
         tokens, found = self._tokens, []
@@ -195,6 +201,20 @@ class _Parser:
                 found.append((self._name(), self._name() if tokens.accept("=") else ""))
                 tokens.accept(",")
         return found
+
+    def _node(self) -> str:
+        """Only a value may start with a minus, or x-ray would be the two nodes x and -ray."""
+        tokens = self._tokens
+        if tokens.next == "@":
+            raise tokens.error(
+                "this is dagitty's old format. Paste it into dagitty.net to convert."
+            )
+        if tokens.next and not re.match(r'[\w."]', tokens.next):
+            raise tokens.error(
+                f"expected a name, but found {tokens.next[:40]!r}. Edges are ->, <- and <->, and a "
+                'name with spaces or signs goes in "double quotes".'
+            )
+        return self._name()
 
     def _name(self) -> str:
         if quoted := self._tokens.match(_STRING):
