@@ -261,3 +261,19 @@ def test_curves_that_no_cubic_follows():
     table = pl.DataFrame({"Z": np.exp(1.5 * z), "X": x, "Y": x + 1.5 * z + noise})
     found = ss.causal_effect(CONFOUNDED, table, bootstrap=0)
     assert found.difference(True, False).value == pytest.approx(1, abs=0.15)
+
+
+def test_the_marked_set_serves_its_own_question(sepset):
+    arcs, table = "X [e] Y [o]  Z -> {X Y}  {X W} -> Y", confounded(100)
+    table = table.with_columns(W=pl.col("Z").reverse())
+    marked = ss.from_dagitty(arcs + "  {W Z} [adjusted]")
+    assert ss.causal_effect(marked, table, bootstrap=0).estimand.adjusted == ("W", "Z")
+    with pytest.warns(ss.SepsetWarning, match="passed over. Adjusting for W does not give"):
+        found = ss.causal_effect(ss.from_dagitty(arcs + "  W [a]"), table, bootstrap=0)
+    assert found.estimand.adjusted == ("Z",)
+    assert ss.causal_effect(marked, table, "Z", bootstrap=0).estimand.adjusted == ()
+    ss.write(marked, "g.dagitty")
+    assert "check" in json.loads(sepset("identify g.dagitty --json").out)
+    assert "check" not in json.loads(sepset("identify g.dagitty Z Y --json").out)
+    assert "No biasing path" in ss.draw(marked, treatment="Z").svg
+    assert "an open biasing path" in ss.draw(marked, hidden="Z").svg

@@ -72,10 +72,11 @@ def identify(
         lines += _listed("Minimal adjustment sets", [*map(_braced, sets)])
         lines += [] if best is None else [f"The most efficient set: {_braced(sorted(best))}"]
         lines += _listed("Instruments", [*map(str, instruments)])
-    if own := adjust or list(getattr(model, "adjusted", ())):
-        check = ss.check_adjustment(
-            model, **question, adjust=[*options.names(model, own), *conditions]
-        )
+    own = (
+        options.names(model, adjust) if adjust else ss.check_adjustment(model, **question).adjusted
+    )
+    if adjust or own:
+        check = ss.check_adjustment(model, **question, adjust=[*own, *conditions])
         fields = ("adjusted", "valid", "path", "forbidden", "unmeasured")
         found["check"] = {field: getattr(check, field) for field in fields}
         lines += ["", str(check)]

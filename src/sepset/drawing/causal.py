@@ -12,7 +12,6 @@ from sepset.graph.causal.marked import CausalGraph
 from sepset.graph.causal.paths import BiasingPaths, causal_arcs
 from sepset.graph.causal.question import CausalQuestion
 from sepset.graph.dag import DAG, Names
-from sepset.graph.statements import check_disjoint
 
 _CAUSAL, _BIASING = "#17753c", "#b3261e"
 _ROOM = 150  # points between neighbours
@@ -43,7 +42,7 @@ def marked_cards(
 
 
 def _mark_paths(arcs: ArcStyles, question: CausalQuestion, adjusted: Collection[str]) -> None:
-    check_disjoint(question.treatment, question.outcome, adjusted)
+    adjusted = set(adjusted).difference(question.treatment, question.outcome, question.hidden)
     causal, biasing = causal_arcs(question), BiasingPaths(question, adjusted).arcs()
     for arc in causal:
         arcs.styles[arc].update(color=_CAUSAL, penwidth=3.5, arrowsize=0.6)

@@ -20,6 +20,7 @@ from sepset.effects.plug_in import PlugIn
 from sepset.effects.reading import Study, read_study
 from sepset.effects.weighting import borrow_terms, correction
 from sepset.errors import DataError, InvalidArgument, listing, warn
+from sepset.graph.causal.adjustment import checked_set
 from sepset.graph.causal.estimand import Estimand, estimand_of
 from sepset.graph.causal.question import CausalQuestion
 from sepset.graph.dag import Graph, Names
@@ -69,7 +70,7 @@ def causal_effect(
 
     No row is dropped for its gaps. The intervals are from `bootstrap` resamples, and 0 gives none.
     `given` maps variables to states, for the effect in that subgroup. `adjust` is a set to adjust
-    for in place of the minimal one; it is checked first.
+    for in place of the minimal one, or of that which the graph marks; it is checked first.
 
     The other options are those of `fit`. But numbers stay numbers unless `bins` or `continuous` say
     otherwise, since a binned confounder still confounds.
@@ -94,7 +95,8 @@ def causal_effect(
         raise InvalidArgument("causal_effect takes BDeu, Pseudocount or None as its prior.")
     if not (given is None or hasattr(given, "items")):
         raise InvalidArgument(f"given must map each variable to a state, not {given!r}.")
-    estimand = estimand_of(CausalQuestion.checked(dag, treatment, outcome, hidden, given), adjust)
+    question = CausalQuestion.checked(dag, treatment, outcome, hidden, given)
+    estimand = estimand_of(question, _marked_if_valid(question) if adjust is None else adjust)
     rules, transform = CellRules(unknown, missing), flag("transform", transform)
     numbers = isinstance(bins, Mapping) if continuous is None else continuous
     reader = TableReader(rules, weights, states, bins, context, numbers, transform)
@@ -164,6 +166,15 @@ def causal_effect(
         shape and (mean + sd * shape[0], shape[1]),
         lacking,
     )
+
+
+def _marked_if_valid(question: CausalQuestion) -> list[str] | None:
+    if not (names := list(question.marked_set)):
+        return None
+    if check := checked_set(question, names):
+        return names
+    warn(f"The graph's marks `adjusted` are passed over. {str(check).splitlines()[0]}")
+    return None
 
 
 def _levels(estimand: Estimand, study: Study) -> States | Doses:

@@ -9,7 +9,7 @@ and Textor, 2014).
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from sepset.graph.causal.marked import CausalGraph
+from sepset.errors import InvalidArgument, listing
 from sepset.graph.causal.paths import BiasingPaths
 from sepset.graph.causal.question import CausalQuestion, in_words
 from sepset.graph.d_separation import active_trail, d_connected_to, requisite
@@ -17,7 +17,7 @@ from sepset.graph.dag import Graph, Names
 from sepset.graph.moral import MoralAncestralGraph
 from sepset.graph.separation_reasons import Separation, explain_trail
 from sepset.graph.separators import irreducible_separators, nearest_cut
-from sepset.graph.statements import Independence, check_disjoint
+from sepset.graph.statements import Independence
 from sepset.tabular import LazyRows
 
 if TYPE_CHECKING:
@@ -146,15 +146,17 @@ def check_adjustment(
     B is a common cause, open because it is not observed.
     """
     question = CausalQuestion.checked(dag, treatment, outcome, hidden)
-    if adjust is None and isinstance(question.dag, CausalGraph):
-        adjust = question.dag.adjusted
-    return checked_set(question, question.dag._resolve_all(adjust))
+    names = question.marked_set if adjust is None else adjust
+    return checked_set(question, question.dag._resolve_all(names))
 
 
 def checked_set(question: CausalQuestion, names: list[str]) -> AdjustmentCheck:
     """What the question takes as given counts as adjusted for."""
     sides, adjusted = (question.treatment, question.outcome), {*names, *question.given}
-    check_disjoint(*sides, adjusted)
+    if both := sorted(adjusted.intersection([*sides[0], *sides[1]])):
+        raise InvalidArgument(
+            f"{listing(both)} is the treatment or the outcome, so it cannot be adjusted for."
+        )
     forbidden = (adjusted & question.forbidden) | question.affected.intersection(question.given)
     if forbidden:  # then a biasing path may start as a causal one does
         path = next(iter(BiasingPaths(question, adjusted)), None)

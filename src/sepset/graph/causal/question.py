@@ -48,6 +48,16 @@ class CausalQuestion:
         acted_on, wanted, unmeasured, known = roles.values()
         return cls(dag, acted_on, wanted, frozenset(unmeasured), known)
 
+    @property
+    def marked_set(self) -> tuple[str, ...]:
+        """The nodes that the graph marks as adjusted, unless its marks ask another question."""
+        if not isinstance(dag := self.dag, CausalGraph):
+            return ()
+        sides = (dag.treatment, self.treatment), (dag.outcome, self.outcome)
+        if any(marked and set(marked) != set(asked) for marked, asked in sides):
+            return ()
+        return tuple(v for v in dag.adjusted if v not in (*self.treatment, *self.outcome))
+
     @cached_property
     def affected(self) -> set[str]:
         """The treatment and its descendants."""
