@@ -206,6 +206,8 @@ def test_it_is_shown_saved_and_keeps_text_as_text():
     ("change", "options", "complaint"),
     [
         (lambda t: t.rename({"Z": "z1"}), {}, "no column 'Z'. Is it 'z1'\\? .* `hidden`"),
+        (lambda t: t.with_columns(Z=None), {}, "every cell of 'Z' is a gap. What .* `hidden`.$"),
+        (lambda t: t.with_columns(Z=None), {"states": {"Z": 2}}, "gap. What .* `hidden`.$"),
         (lambda t: t.with_columns(X=1), {}, "one level of 'X'"),
         (lambda t: t, {"hidden": "Z"}, "No formula"),
         (lambda t: t, {"adjust": []}, "X <- Z -> Y"),
@@ -277,3 +279,15 @@ def test_the_marked_set_serves_its_own_question(sepset):
     assert "check" not in json.loads(sepset("identify g.dagitty Z Y --json").out)
     assert "No biasing path" in ss.draw(marked, treatment="Z").svg
     assert "an open biasing path" in ss.draw(marked, hidden="Z").svg
+
+
+def test_a_confounder_is_binned_only_on_request_and_the_result_says_so():
+    table = confounded(300).with_columns(Y=pl.col("Y").clip(0, 3).round())
+    named, both = (
+        ss.causal_effect(CONFOUNDED, table, bootstrap=0, continuous=names)
+        for names in ("Y", ["Y", "Z"])
+    )
+    assert str(named) == str(both)
+    assert "a bin" not in str(named)
+    binned = ss.causal_effect(ss.fit(CONFOUNDED, table), table, "X", "Y", bootstrap=0)
+    assert "within a bin of Z" in str(binned)

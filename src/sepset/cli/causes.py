@@ -117,7 +117,9 @@ def effect(
     continuous_columns: Annotated[
         list[str] | None,
         typer.Option(
-            "--continuous-column", metavar="COLUMN", help="Keep just this one so. Repeatable."
+            "--continuous-column",
+            metavar="COLUMN",
+            help="A number, however few its values. Repeatable.",
         ),
     ] = None,
     transform: learning_options.Transform = False,

@@ -9,7 +9,7 @@ from sepset.graph.causal.question import in_words
 def estimator_in_words(estimand: Estimand, is_doubly_robust: bool) -> str:
     if estimand.method == "back-door":
         if not estimand.adjusted:
-            return "plain comparison"
+            return "plain comparison" if is_doubly_robust else "regression"
         return "doubly robust adjustment" if is_doubly_robust else "regression adjustment"
     names = {"front-door": "the front door", "no effect": "the graph alone"}
     return names.get(estimand.method, "the general formula")
@@ -21,8 +21,9 @@ def assumptions_of(
     is_doubly_robust: bool,
     regressed: list[str],
     gappy: list[str],
+    binned: list[str],
 ) -> Iterator[str]:
-    """`regressed` are the variables whose local models are no tables."""
+    """`regressed` variables have a regression for a model. `binned` ones are adjusted for."""
     treatment, outcome = in_words(estimand.treatment), in_words(estimand.outcome)
     learned = " This one was learned from data, which does not make it causal." * is_learned
     yield f"The graph's arcs are causes, and it lacks no common cause.{learned}"
@@ -31,6 +32,8 @@ def assumptions_of(
         return
     if estimand.adjusted:
         yield f"Adjusting for {in_words(estimand.adjusted)} leaves no confounding."
+    if binned:
+        yield f"Nothing confounds within a bin of {in_words(binned)}, which is seldom quite true."
     if estimand.mediators:
         yield f"{treatment} acts on {outcome} only through {in_words(estimand.mediators)}."
     yield f"Every kind of case can get every level of {treatment}, and no case affects another."

@@ -72,8 +72,8 @@ def causal_effect(
     `given` maps variables to states, for the effect in that subgroup. `adjust` is a set to adjust
     for in place of the minimal one, or of that which the graph marks; it is checked first.
 
-    The other options are those of `fit`. But numbers stay numbers unless `bins` or `continuous` say
-    otherwise, since a binned confounder still confounds.
+    The other options are those of `fit`. But numbers stay numbers, since a binned confounder still
+    confounds, unless `bins`, `continuous=False` or a network's own nodes bin them.
 
     >>> import sepset as ss
     >>> cases = ss.sample(asia := ss.example("asia"), 20_000, seed=1)
@@ -130,12 +130,16 @@ def causal_effect(
             f"The rows do not settle the {estimand._question}: under some level, its formula "
             "divides by a probability of 0. Use a prior, or more rows."
         )
+    regressed = models.regressed
+    if estimand.method == "back-door" and not is_doubly_robust:  # the dose's model only lent terms
+        regressed = [name for name in regressed if name not in estimand.treatment]
     assumed = assumptions_of(
         estimand,
         "learning" in getattr(dag, "metadata", ()),
         is_doubly_robust,
-        models.regressed,
+        regressed,
         study.gappy,
+        [name for name in estimand.adjusted if getattr(study.nodes[name], "bins", None)],
     )
     lacking = (
         []

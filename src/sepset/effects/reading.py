@@ -1,6 +1,6 @@
 """Reading a table for a causal question: the columns that its formula and their gaps call for."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -19,8 +19,12 @@ from sepset.learning.provenance import passing_on_warnings
 from sepset.model.evidence import Given, state_index
 from sepset.tables.dataset import Dataset
 from sepset.tables.matching import match_columns
+from sepset.tables.options import binnings_by_name
 from sepset.tables.reading import TableReader
+from sepset.tables.schema import Variable
 from sepset.tables.sources import TableLike
+
+_ADVICE = "What was not measured goes under `hidden`."
 
 
 class Study(NamedTuple):
@@ -57,14 +61,9 @@ def read_study(
             nearest = Labels(source.names).nearest(absent[0])
             raise DataError(
                 f"In {source.label}, there is no column {listing(absent)}."
-                f"{f' Is it {nearest!r}?' if nearest else ''} What was not measured goes under "
-                "`hidden`."
+                f"{f' Is it {nearest!r}?' if nearest else ''} {_ADVICE}"
             )
-        table = reader.of(data, measured.order, known, quietly=True)
-        if table.hidden:
-            raise DataError(
-                f"Every cell of {listing(table.hidden)} is a gap. List it under `hidden`."
-            )
+        table = _measured(reader, data, measured.order, known)
         cases = Cases.of(table, reader.context)
     gappy = [name for name in measured.order if cases.gaps(name).any()]
     every = {v: tuple(sorted(measured.predictors(v))) for v in measured.order} if gappy else {}
@@ -82,6 +81,29 @@ def read_study(
     return Study(
         cases, families, [v for v in gappy if v in wanted], nodes, codes, table.n_rows_read
     )
+
+
+def _measured(
+    reader: TableReader, data: TableLike, names: Sequence[str], known: Mapping[str, Variable]
+) -> Dataset:
+    """Read columns that must each show a cell. Naming some as continuous bins no others."""
+    try:
+        table = reader.of(data, names, known, quietly=True)
+    except DataError as error:
+        fault, advice_of_fit, _ = str(error).partition("If it is a hidden variable")
+        if advice_of_fit:
+            raise DataError(fault + _ADVICE) from None
+        raise
+    if table.hidden:
+        raise DataError(f"Every cell of {listing(table.hidden)} is a gap. {_ADVICE}")
+    if isinstance(reader.bins, Mapping) and not isinstance(reader.continuous, bool):
+        on_purpose = {*known, *binnings_by_name(reader.bins, names)}
+        if binned := [
+            v.name for v in table.schema.variables if v.bins and v.name not in on_purpose
+        ]:
+            reader = replace(reader, continuous=[*table.schema.continuous, *binned])
+            return reader.of(data, names, known, quietly=True)
+    return table
 
 
 def _straightened(cases: Cases, table: Dataset, in_own_units: set[str]) -> Cases:
