@@ -209,6 +209,14 @@ def test_it_is_shown_saved_and_keeps_text_as_text():
         (lambda t: t.with_columns(Z=None), {}, "every cell of 'Z' is a gap. What .* `hidden`.$"),
         (lambda t: t.with_columns(Z=None), {"states": {"Z": 2}}, "gap. What .* `hidden`.$"),
         (lambda t: t.with_columns(X=1), {}, "one level of 'X'"),
+        (lambda t: t.with_columns(Y=pl.when(X=0).then("Y")), {}, "show 'Y' have one level of 'X'"),
+        (
+            lambda t: t.with_columns(X=pl.when(X=0).then("Z"), Y=pl.when(X=1).then("Y")),
+            {},
+            "no lev",
+        ),
+        (lambda t: t.with_columns(Z="X"), {"given": {"Z": 1}}, "rows with Z=1 .* one level"),
+        (lambda t: t, {"states": {"X": 1000}, "max_memory": 10**7}, "Group the 1,000 states"),
         (lambda t: t, {"hidden": "Z"}, "No formula"),
         (lambda t: t, {"adjust": []}, "X <- Z -> Y"),
         (lambda t: t, {"given": {"Z": 1}}, "Give it bins"),
@@ -291,3 +299,32 @@ def test_a_confounder_is_binned_only_on_request_and_the_result_says_so():
     assert "a bin" not in str(named)
     binned = ss.causal_effect(ss.fit(CONFOUNDED, table), table, "X", "Y", bootstrap=0)
     assert "within a bin of Z" in str(binned)
+
+
+@pytest.mark.parametrize(
+    ("dag", "columns", "lack"),
+    [
+        (
+            CONFOUNDED,
+            {"Z": pl.col("Z") > 0, "Y": pl.when((pl.col("Z") < 0) | (pl.col("X") == 0)).then("X")},
+            "X=1 in Z=[Tt]rue",
+        ),
+        (CONFOUNDED, {"Z": pl.when(X=0).then("Z")}, "X=1 in rows that show Z"),
+        (CONFOUNDED, {"X": 2 * pl.col("Z")}, "different X in rows of equal Z"),
+        (FRONT_DOOR, {"M": 50 * pl.col("X") + pl.col("Z")}, "X=. in rows with a chance"),
+    ],
+)
+def test_other_ways_to_lack_a_comparison(dag, columns, lack):
+    with pytest.warns(ss.SepsetWarning, match=f"lacks {lack}"):
+        ss.causal_effect(dag, confounded(600).with_columns(**columns), bootstrap=0)
+
+
+def test_few_rows_do_not_pass_for_certainty():
+    table = pl.DataFrame({"X": [0, 1, 1], "Y": [0, 0, 1], "n": [20, 10, 10]})
+    found = ss.causal_effect(ss.DAG([("X", "Y")]), table, "X", "Y", weights="n")
+    probability, lower, upper, _ = found.to_frame().row(1)[2:]
+    assert (probability, lower) == pytest.approx((0, 0), abs=1e-9)
+    assert 0.08 < upper < 0.2  # Clopper and Pearson's is 0.17
+    table = confounded(100).with_columns(X=pl.col("X").shift(fill_value=2))
+    with pytest.warns(ss.SepsetWarning, match=r"'2' has too few rows for a bootstrap \(1\)"):
+        ss.causal_effect(CONFOUNDED, table, bootstrap=2)

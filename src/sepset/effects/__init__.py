@@ -2,5 +2,5 @@
 
 `cases.py` holds the rows, and `completion.py` fills their gaps. `local_models.py` fits each
 probability of the formula, `plug_in.py` evaluates it, and `weighting.py` makes an adjustment doubly
-robust. A bootstrap repeats the last four under new weights.
+robust. `bootstrap.py` draws the weights under which the last four are repeated.
 """

@@ -77,14 +77,25 @@ class Cases:
         column = self.columns[name]
         return np.asarray(column == NONE if self.sizes[name] else np.isnan(column))
 
+    def shows(self, names: Iterable[str]) -> NDArray[np.bool_]:
+        """Return whether each row is without a gap in these columns."""
+        return np.asarray(~np.any([np.zeros(len(self), bool), *map(self.gaps, names)], axis=0))
+
     def showing(self, names: Iterable[str]) -> Self:
-        """Return the rows that have no gap in these columns."""
-        has_gap = np.any([np.zeros(len(self), bool), *map(self.gaps, names)], axis=0)
-        return self.take(np.flatnonzero(~has_gap))
+        return self.take(np.flatnonzero(self.shows(names)))
 
     def matching(self, codes: Mapping[str, int]) -> NDArray[np.bool_]:
         tests = (self.columns[name] == code for name, code in codes.items())
         return np.asarray(np.all([np.ones(len(self), bool), *tests], axis=0))
+
+    def subgroup(self, codes: Mapping[str, int]) -> Self:
+        return self.take(np.flatnonzero(self.matching(codes)))
+
+    def responses(self, outcome: Sequence[str]) -> NDArray[Any]:
+        """Return a flag for each combination of states × rows, or a number's one line of rows."""
+        if n_cells := self.n_cells(outcome):
+            return np.equal.outer(range(n_cells), self.cells(outcome, self.columns))
+        return self.columns[outcome[0]][None]
 
     def distinct(self, names: Sequence[str]) -> tuple[Ints, Ints]:
         """Return a row for each combination of these columns, and each row's place among those."""

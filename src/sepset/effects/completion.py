@@ -63,7 +63,7 @@ class Completion:
         _fill(copies, shown, np.arange(len(copies)) - self._firsts[self._owners], gaps, rng)
         self._shares, self._proposals = 1.0 / counts[self._owners], np.zeros(len(copies))
         for head, parents in families.items():  # at first by the rows that show each family
-            is_whole = ~np.any([*map(shown.gaps, (head, *parents))], axis=0)[self._owners]
+            is_whole = shown.shows((head, *parents))[self._owners]
             weights = copies.weights * self._shares * np.where(is_whole, 1, _WEIGHT_OF_A_GUESS)
             self._joint.append(models_in(replace(copies, weights=weights)).of(head, parents))
         for sweep in range(_SWEEPS if len(drawn) else 1):

@@ -11,6 +11,8 @@ from sepset.checks import flag, positive, refuse_true, warn_of_no_effect, whole
 from sepset.compiling import Floats
 from sepset.context import Context, Scheduler
 from sepset.effects.assumptions import assumptions_of, estimator_in_words
+from sepset.effects.bootstrap import resampled, warn_of_scarce_level, with_rare_outcomes
+from sepset.effects.cases import Cases
 from sepset.effects.completion import Completion
 from sepset.effects.effect import Effect
 from sepset.effects.levels import Doses, States
@@ -34,8 +36,6 @@ from sepset.tables.reading import BinsOption, Continuous, StatesOption, TableRea
 from sepset.tables.sources import TableLike
 
 _NO_BINS: Any = MappingProxyType({})
-_LEFT_IN = 1e-9  # the share of its weight that a row keeps when a resample leaves it out
-_MOST_COUNTED = 1e15  # NumPy draws no Poisson number of a far larger mean
 
 
 def causal_effect(
@@ -109,8 +109,11 @@ def causal_effect(
     if not bootstrap:
         warn_of_no_effect(causal_effect, "without a bootstrap", interval=interval)
 
-    shown, levels = study.cases, _levels(estimand, study)
-    models_in = partial(LocalModels, shown, prior=prior, treatment=estimand.treatment)
+    shown, compared = study.cases, _compared(estimand, study)
+    levels = _levels(estimand, study, compared)
+    models_in = partial(
+        LocalModels, shown, prior=prior, treatment=estimand.treatment, context=context
+    )
     completion = Completion(shown, study.families, models_in, limits, rng)
     models = models_in(completion.cases)
     plug_in = PlugIn(estimand, models, levels.values, study.given, context)
@@ -141,11 +144,7 @@ def causal_effect(
         study.gappy,
         [name for name in estimand.adjusted if getattr(study.nodes[name], "bins", None)],
     )
-    lacking = (
-        []
-        if isinstance(levels, Doses)
-        else unsupported(estimand, models, study.given, partial(_named, study))
-    )
+    lacking = unsupported(estimand, models, study.given, partial(_named, study))
     if lacking:
         warn(
             f"The table lacks {lacking[0].treatment} in {lacking[0].stratum}, so the estimate is a "
@@ -153,9 +152,15 @@ def causal_effect(
         )
     with context.reporting("Resampling") as report:
         for done in range(bootstrap):
-            models.fit(completion.weights(_resampled(shown.weights, rng)))
+            models.fit(completion.weights(resampled(shown.weights, rng)))
             estimates.append(estimate())
             report(done + 1, bootstrap)
+    if bootstrap and isinstance(levels, States) and estimand.method != "no effect":
+        weights = levels.weights_in(compared)
+        if not plug_in.is_number:
+            counts = weights @ compared.responses(estimand.outcome).T
+            estimates[1:] = [with_rare_outcomes(each, counts, rng) for each in estimates[1:]]
+        warn_of_scarce_level(levels, weights.sum(axis=1))
     mean, sd = shown.units.get(estimand.outcome[0], (0.0, 1.0))
     return Effect(
         estimand,
@@ -166,7 +171,7 @@ def causal_effect(
         levels,
         [study.nodes[name] for name in estimand.outcome],
         mean + sd * np.stack(estimates, axis=-1),
-        mean + sd * _crude(estimand, study, levels),
+        mean + sd * _crude(estimand, compared, levels),
         shape and (mean + sd * shape[0], shape[1]),
         lacking,
     )
@@ -181,41 +186,40 @@ def _marked_if_valid(question: CausalQuestion) -> list[str] | None:
     return None
 
 
-def _levels(estimand: Estimand, study: Study) -> States | Doses:
+def _compared(estimand: Estimand, study: Study) -> Cases:
+    """Return the rows of the subgroup that show both the treatment and the outcome."""
+    rows = study.cases.subgroup(study.given).showing([*estimand.treatment, *estimand.outcome])
+    if (n_levels := len(rows.distinct(estimand.treatment)[0])) < 2:
+        among = f" with {_named(study, study.given)}" if study.given else ""
+        raise DataError(
+            f"The rows{among} that show {listing(estimand.outcome)} have "
+            f"{'one level' if n_levels else 'no level'} of {listing(estimand.treatment)}, and an "
+            "effect needs two to compare."
+        )
+    return rows
+
+
+def _levels(estimand: Estimand, study: Study, compared: Cases) -> States | Doses:
     for role, names in (("treatments", estimand.treatment), ("outcomes", estimand.outcome)):
         if len(names) > 1 and (numbers := [name for name in names if not study.cases.sizes[name]]):
             raise InvalidArgument(
                 f"Several {role} must all be labels, and {listing(numbers)} is continuous. Ask "
-                "about "
-                "it alone, or give it bins."
+                "about it alone, or give it bins."
             )
     if study.cases.n_cells(estimand.treatment):
-        return States.of([study.nodes[name] for name in estimand.treatment], study.cases)
-    return Doses.of(estimand.treatment[0], study.cases)
+        return States.of([study.nodes[name] for name in estimand.treatment], compared)
+    return Doses.of(estimand.treatment[0], compared)
 
 
-def _resampled(weights: Floats, rng: np.random.Generator) -> Floats:
-    """Draw each row a Poisson number of times. None vanishes, so no level or cell ever does."""
-    counted = weights.clip(max=_MOST_COUNTED)
-    return np.asarray(rng.poisson(counted) * (weights / counted) + _LEFT_IN * weights)
-
-
-def _crude(estimand: Estimand, study: Study, levels: States | Doses) -> Floats:
-    """Return the outcome by level, in the rows of the subgroup that show both. NaN if none does."""
-    cases = study.cases.take(np.flatnonzero(study.cases.matching(study.given)))
-    cases, outcome = cases.showing([*estimand.treatment, *estimand.outcome]), estimand.outcome
-    seen = cases.columns[outcome[0]][None]
-    if n_outcomes := cases.n_cells(outcome):
-        seen = np.equal.outer(range(n_outcomes), cases.cells(outcome, cases.columns))
+def _crude(estimand: Estimand, cases: Cases, levels: States | Doses) -> Floats:
+    """Return the outcome by level, with no adjustment."""
+    seen = cases.responses(estimand.outcome)
     if isinstance(levels, Doses):  # a straight line
         line = np.vstack([np.ones(len(cases)), cases.columns[levels.name]]) * np.sqrt(cases.weights)
         slopes = np.linalg.lstsq(line.T, (seen * np.sqrt(cases.weights)).T)[0]
         return np.asarray(slopes[0] + np.outer(levels.values[levels.name], slopes[1]))
-    weights = (
-        np.equal.outer(levels.cells, cases.cells(estimand.treatment, cases.columns)) * cases.weights
-    )
-    with np.errstate(invalid="ignore"):
-        return np.asarray(weights @ seen.T / weights.sum(axis=1)[:, None])
+    weights = levels.weights_in(cases)
+    return np.asarray(weights @ seen.T / weights.sum(axis=1)[:, None])
 
 
 def _named(study: Study, codes: Mapping[str, int]) -> str:

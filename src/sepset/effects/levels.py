@@ -28,15 +28,14 @@ class States:
     values: Mapping[str, NDArray[Any]]
 
     @classmethod
-    def of(cls, nodes: Sequence[Node], shown: Cases) -> "States":
-        rows = shown.showing(names := [node.name for node in nodes])
-        cells = np.unique(rows.cells(names, rows.columns))
-        if len(cells) < 2:
-            raise DataError(
-                f"The rows show {'one level' if len(cells) else 'no level'} of {listing(names)}, "
-                "and an effect needs two to compare."
-            )
-        return cls(nodes, cells, shown.states_of(names, cells))
+    def of(cls, nodes: Sequence[Node], rows: Cases) -> "States":
+        cells = np.unique(rows.cells(names := [node.name for node in nodes], rows.columns))
+        return cls(nodes, cells, rows.states_of(names, cells))
+
+    def weights_in(self, rows: Cases) -> Floats:
+        """Return levels × rows: each row's weight at its own level, and 0 at the others."""
+        own = rows.cells([node.name for node in self.nodes], rows.columns)
+        return np.asarray(np.equal.outer(self.cells, own) * rows.weights)
 
     @property
     def keys(self) -> list[Any]:
@@ -46,7 +45,9 @@ class States:
     def shares(self, key: object) -> Floats:
         """Return the weight of each level in the answer for `key`."""
         if not (is_it := self.cells == cell_of(self.nodes, key)).any():
-            raise DataError(f"No row has the treatment {key!r}, so the table says nothing of it.")
+            raise DataError(
+                f"No row has the treatment {key!r} and an outcome, so the table says nothing of it."
+            )
         return np.asarray(is_it, float)
 
 
@@ -60,10 +61,8 @@ class Doses:
     values: Mapping[str, NDArray[Any]]
 
     @classmethod
-    def of(cls, name: str, shown: Cases) -> "Doses":
-        rows, (mean, sd) = shown.showing([name]), shown.units[name]
-        if len(points := rows.quantiles(name, np.linspace(0, 1, _N_DOSES))) < 2:
-            raise DataError(f"Every row has the same {name!r}, and an effect needs two to compare.")
+    def of(cls, name: str, rows: Cases) -> "Doses":
+        points, (mean, sd) = rows.quantiles(name, np.linspace(0, 1, _N_DOSES)), rows.units[name]
         while len(points) < 2 * _N_DOSES:  # a long tail has few quantiles, so halve the widest step
             place = np.diff(points).argmax()
             points = np.insert(points, place + 1, points[place : place + 2].mean())

@@ -5,7 +5,7 @@ regression, as a `Softmax` or an additive `GaussianNode` is, which has no empty 
 """
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import log, pi
 from typing import Any, NamedTuple
@@ -13,14 +13,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sepset.compiling import Floats
+from sepset.context import Context
 from sepset.effects.cases import Cases, Values
-from sepset.effects.regressions import Regression, Term
+from sepset.effects.regressions import Regression, Term, width_of
 from sepset.effects.selection import chosen_terms, main_terms
+from sepset.errors import TooLarge, in_bytes
 from sepset.learning.priors import BDeu, Pseudocount
 
 CountingPrior = BDeu | Pseudocount | None
 
 _ROWS_FOR_A_CELL, _MOST_CELLS = 10, 2**16
+_COPIES = 4  # of a regression's design and curvature
 _LEAST_SD = 1e-4  # of a standardised number
 
 
@@ -120,6 +123,7 @@ class LocalModels:
     cases: Cases
     prior: CountingPrior
     treatment: Sequence[str]
+    context: Context
     _made: dict[tuple[str, tuple[str, ...]], LocalModel] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -129,6 +133,10 @@ class LocalModels:
     def regressed(self) -> list[str]:
         """The variables for which some model is no table."""
         return sorted({model.form.head for model in self._made.values() if not model.form.is_table})
+
+    def apart(self) -> "LocalModels":
+        """Return a copy whose further models this one will not have to fit again."""
+        return replace(self, _made=dict(self._made))
 
     def fit(self, weights: Floats) -> None:
         self.weights = weights
@@ -151,7 +159,21 @@ class LocalModels:
     def _form(self, head: str, parents: tuple[str, ...]) -> Form:
         if self.fills_table([head], parents):
             return Form(head, parents, main_terms(parents), True)
+        self._check_size(head, parents)
         return Form(head, parents, chosen_terms(head, parents, self.cases, self.treatment), False)
+
+    def _check_size(self, head: str, parents: tuple[str, ...]) -> None:
+        """A label with thousands of states, such as an identifier, would fill the memory."""
+        sizes = self.cases.sizes
+        width = sum(width_of(term, self.cases) for term in main_terms(parents))
+        entries = width * len(self.cases) + (width * (sizes[head] or 1)) ** 2
+        if not self.context.allows(size := 8 * _COPIES * entries):
+            widest = max((head, *parents), key=sizes.__getitem__)
+            advice = f"Group the {sizes[widest]:,} states of {widest!r}" * (sizes[widest] > 2)
+            raise TooLarge(
+                f"The regression of {head!r} needs about {in_bytes(size)}. "
+                f"{advice or 'Take a sample of the rows'}, or raise max_memory."
+            )
 
     def fills_table(self, heads: Sequence[str], parents: Sequence[str]) -> bool:
         """Whether the combinations that occur have rows enough. With no prior, one each will do."""

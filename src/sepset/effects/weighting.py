@@ -23,10 +23,10 @@ def correction(
     if n_outcomes := cases.n_cells(estimand.outcome):
         values = {name: column[None] for name, column in cases.columns.items()}
         values |= cases.states_of(estimand.outcome, np.arange(n_outcomes)[:, None])
-        seen = np.equal.outer(range(n_outcomes), cases.cells(estimand.outcome, cases.columns))
-        residuals = seen - np.exp(sum(model.log_density(values) for model in responses))
+        fitted = np.exp(sum(model.log_density(values) for model in responses))
     else:
-        residuals = cases.columns[estimand.outcome[0]] - responses[0].predictions()
+        fitted = responses[0].predictions()
+    residuals = cases.responses(estimand.outcome) - fitted
     chances = np.exp(sum(m.log_density() for m in models.chain(estimand.treatment, covariates)))
     weights, arms = (
         models.weights * cases.matching(given),
