@@ -3,6 +3,7 @@
 import itertools
 import json
 import pickle
+import re
 from pathlib import Path
 
 import numpy as np
@@ -166,6 +167,7 @@ def test_the_e_value_is_that_of_the_risk_ratio():
     assert 5 < change.e_value_of_interval < 6.2
     assert change.standard_error == pytest.approx((0.09e-3 + 0.39 * 0.61e-3) ** 0.5, rel=0.15)
     assert found.difference(1, 0).value == pytest.approx(0.29)
+    assert found.difference(1, 0).e_value == change.e_value
 
 
 def test_every_kind_of_table_gives_the_same_answer():
@@ -328,3 +330,20 @@ def test_few_rows_do_not_pass_for_certainty():
     table = confounded(100).with_columns(X=pl.col("X").shift(fill_value=2))
     with pytest.warns(ss.SepsetWarning, match=r"'2' has too few rows for a bootstrap \(1\)"):
         ss.causal_effect(CONFOUNDED, table, bootstrap=2)
+
+
+def test_figures_and_labels_print_legibly(sepset):
+    table = confounded(300)
+    text = str(ss.causal_effect(CONFOUNDED, table.with_columns(pl.col("Y") + 1e6), bootstrap=5))
+    assert "e+0" not in text
+    assert "1000001." in text
+    text = str(ss.causal_effect(CONFOUNDED, table, bootstrap=0, bins={"Y": 2}))
+    assert re.search(r"changes P\(Y = \[\d\.\d{3,4}, inf\)\)", text)
+    assert not re.search(r"\d{8}", text)
+    text = str(ss.causal_effect(CONFOUNDED, table, "Y", "X", bootstrap=5))
+    assert "by +0, 95% from 0 to 0" in text
+    table = table.with_columns(Z=pl.col("Z") > 0, Y=pl.col("X").replace_strict({0: "a", 1: "b"}))
+    table.write_csv("t.csv")
+    ss.write(CONFOUNDED, "g.dagitty")
+    text = sepset("effect g.dagitty t.csv -g Z=true --bootstrap 0 --compare 0 1").out
+    assert all(part in text for part in ("given Z=true", "P(Y = b) by -1", "of over 1,000"))

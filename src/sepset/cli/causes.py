@@ -166,8 +166,10 @@ def effect(
     contrasts = found._contrasts()
     if compare:
         state, baseline = (_states(text, found.estimand.treatment) for text in compare)
-        own = None if outcome_state is None else _states(outcome_state, found.estimand.outcome)
-        contrasts = [found.difference(state, baseline, own)]
+        outcomes = found._outcomes_to_show()
+        if outcome_state is not None:
+            outcomes = [_states(outcome_state, found.estimand.outcome)]
+        contrasts = [found.difference(state, baseline, each) for each in outcomes]
     if plot:
         found.plot(plot)
     if not as_json:

@@ -1,7 +1,8 @@
 """The difference between two levels of a treatment, with its interval and its E-value."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from math import exp, inf, log, sqrt
+from math import exp, inf, log, log10, sqrt
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 _LOG_RATIO_FOR_AN_SD = 0.91  # VanderWeele and Ding, 2017
+_ROUNDING = 1e-14
 _FIGURES = ("value", "lower", "upper", "standard_error", "crude", "e_value", "e_value_of_interval")
 
 
@@ -21,9 +23,9 @@ class Contrast:
     """The `value` by which one level of the treatment changes the outcome, against another.
 
     `lower`, `upper` and `standard_error` are from the bootstrap, and None without one. `crude` is
-    the plain difference between the rows with those levels. To explain the effect away, a
-    confounder that the graph lacks would need a risk ratio of `e_value` with both the treatment and
-    the outcome; to bring the interval to 0, one of `e_value_of_interval`.
+    the plain difference between the rows with those levels, or along a straight line for doses. To
+    explain the effect away, a confounder that the graph lacks would need a risk ratio of `e_value`
+    with both the treatment and the outcome; to bring the interval to 0, one of `e_value_of_interval`.
 
     >>> import sepset as ss
     >>> cases = ss.sample(flu := ss.example("flu"), 5000, seed=1)
@@ -56,18 +58,37 @@ class Contrast:
 
     def __repr__(self) -> str:
         change = f"{self.treatment} from {self.baseline} to {self.state}"
-        first = f"Setting {change} changes {self.measure} by {self.value:+.4g}"
-        last = f"To explain it away, a confounder would need risk ratios of {self.e_value:.3g}"
-        if self.lower is not None:
-            first += f", {100 * self.interval:g}% from {self.lower:.3g} to {self.upper:.3g}"
-            is_clear = self.e_value_of_interval != 1
-            last += f" ({self.e_value_of_interval:.3g} for the interval)" * is_clear
-        return f"{first}\nThe crude difference is {self.crude:+.4g}.\n{last}."
+        first = f"Setting {change} changes {self.measure} by {figure(self.value, sign='+')}"
+        last = f"To explain it away, a confounder would need risk ratios of {ratio(self.e_value)}"
+        if self.lower is not None and self.upper is not None:
+            digits = digits_for([self.lower, self.upper], 3)
+            low, high = figure(self.lower, digits), figure(self.upper, digits)
+            first += f", {100 * self.interval:g}% from {low} to {high}"
+        if self.e_value_of_interval not in (None, 1):
+            last += f" ({ratio(self.e_value_of_interval or 1)} for the interval)"
+        return f"{first}\nThe crude difference is {figure(self.crude, sign='+')}.\n{last}."
+
+
+def figure(value: float, digits: int = 4, sign: str = "") -> str:
+    """Write so many significant digits, but keep a whole part of up to 15 as it is."""
+    return f"{value:{sign}.{max(digits, min(len(f'{abs(value):.0f}'), 15))}g}"
+
+
+def digits_for(values: Sequence[float], fewest: int) -> int:
+    """Return enough significant digits to show how numbers differ, however far from 0 they lie."""
+    spread, largest = max(values) - min(values), max(map(abs, values))
+    return min(max(fewest, 2 + int(log10(largest / spread))), 12) if spread else fewest
+
+
+def ratio(e_value: float) -> str:
+    """Write an E-value. Where a level has no events, its size is an accident of the fit."""
+    return figure(e_value, 3) if e_value < 1000 else "over 1,000"
 
 
 def figures_of(pair: Floats, sd: float | None, interval: float) -> dict[str, Any]:
     """`pair` is two levels × the estimate and each resample's. Probabilities have no `sd`."""
     differences = pair[0] - pair[1]
+    differences[abs(differences) <= _ROUNDING * abs(pair).max()] = 0
     if sd is None:
         log_ratios = np.subtract(*np.log(pair.clip(1e-300)))
     else:
@@ -97,5 +118,5 @@ def interval_of(
 
 
 def _e_value(log_ratio: float) -> float:
-    ratio = exp(log_ratio) if log_ratio < log(1e100) else inf
-    return ratio + sqrt(ratio * (ratio - 1))
+    risk_ratio = exp(log_ratio) if log_ratio < log(1e100) else inf
+    return risk_ratio + sqrt(risk_ratio * (risk_ratio - 1))

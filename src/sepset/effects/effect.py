@@ -1,7 +1,7 @@
 """An estimated causal effect, and how it is shown."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from html import escape
 from itertools import product
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sepset.compiling import Floats
-from sepset.effects.contrast import Contrast, figures_of, interval_of
+from sepset.effects.contrast import Contrast, digits_for, figure, figures_of, interval_of, ratio
 from sepset.effects.levels import Doses, States, cell_of
 from sepset.effects.overlap import Unsupported
 from sepset.errors import InvalidArgument, counted, listing
@@ -21,6 +21,7 @@ from sepset.graph.causal.estimand import Estimand
 from sepset.inference.continuous.mixture import Mixture
 from sepset.inference.distribution import Distribution
 from sepset.labels import number_of
+from sepset.model.bins import shown_states
 from sepset.plotting import new_axes, saved
 from sepset.tabular import aligned, frame_of, free_heading, html_table
 
@@ -58,6 +59,7 @@ class Effect:
     _crude: Floats  # levels × outcomes
     _shape: tuple[Floats, Floats] | None  # of a number: a grid, and levels × its shares
     _unsupported: Sequence[Unsupported]
+    _subgroup: str  # the states that are given, in words
 
     @property
     def states(self) -> tuple[Any, ...]:
@@ -99,10 +101,14 @@ class Effect:
                 np.sqrt(np.mean([self._variance(each, scores) for each in (state, baseline)]))
             )
         figures = figures_of(pair, sd, self.interval) | {"crude": float(crude[0] - crude[1])}
+        if outcome_state is None and len(scores) == 2:  # as of 0 and 1, whose mean is a risk
+            risks = shares @ self._estimates[:, scores.argmax()]
+            of_risks = figures_of(risks, None, self.interval)
+            figures |= {key: of_risks[key] for key in ("e_value", "e_value_of_interval")}
         treatment = _text(self.estimand.treatment)
         return Contrast(
-            _text(state),
-            _text(baseline),
+            _shown(state, self._treatments),
+            _shown(baseline, self._treatments),
             measure,
             **figures,
             interval=self.interval,
@@ -134,10 +140,14 @@ class Effect:
         axes.hlines(places, lows, highs, color="#3574c4")
         axes.plot(values, places, "o", color="#3574c4", label="if set")
         axes.plot(crudes, places, "x", color="#66707f", label="crude")
-        axes.set_yticks(places, [_text(row[:-4]) for row in rows], parse_math=False)
+        axes.set_yticks(places, [", ".join(self._labels(row)) for row in rows], parse_math=False)
         axes.set_ylim(len(rows) - 0.5, -0.5)
         axes.figure.legend(loc="outside upper right", ncols=2, frameon=False)
         return saved(axes.figure, path)
+
+    @property
+    def _treatments(self) -> Sequence[Any]:
+        return self._levels.nodes if isinstance(self._levels, States) else ()
 
     def _rows(self) -> Iterator[tuple[Any, ...]]:
         outcomes = [()] if self._shape else [*product(*(node.states for node in self._nodes))]
@@ -154,6 +164,11 @@ class Effect:
                 ends = interval_of(own, self.interval, bounds) if len(own) > 1 else (None, None)
                 yield *(key if isinstance(key, tuple) else [key]), *outcome, own[0], *ends, crude
 
+    def _labels(self, row: Sequence[Any]) -> list[str]:
+        """Return a row's level and outcome as text."""
+        nodes = [*(self._treatments or [None]), *self._nodes]
+        return [_shown(state, [node]) for state, node in zip(row[:-4], nodes, strict=False)]
+
     def _scores(self, outcome_state: object) -> tuple[Floats, str]:
         """Return what each outcome counts for, and the measure in words."""
         names = ", ".join(self.estimand.outcome)
@@ -161,15 +176,15 @@ class Effect:
             if self._shape:
                 raise InvalidArgument(
                     f"{names!r} is continuous, so leave outcome_state out. For the chance of "
-                    "passing "
-                    f"a number, give causal_effect bins={{{names!r}: [number]}}."
+                    f"passing a number, give causal_effect bins={{{names!r}: [number]}}."
                 )
             is_it = np.arange(self._crude.shape[1]) == cell_of(self._nodes, outcome_state)
-            return is_it.astype(float), f"P({names} = {_text(outcome_state)})"
+            return is_it.astype(float), f"P({names} = {_shown(outcome_state, self._nodes)})"
         if self._numbers is None:
             states = listing(self[self.states[0]].keys())
             raise InvalidArgument(f"{names!r} has no mean. Name an outcome_state: {states}.")
-        return self._numbers, f"the mean of {names}"
+        is_binned = not self._shape and self._nodes[0].bins
+        return self._numbers, f"the mean of {'binned ' if is_binned else ''}{names}"
 
     @cached_property
     def _numbers(self) -> Floats | None:
@@ -186,17 +201,27 @@ class Effect:
         chances = self[state].probabilities
         return float(chances @ (scores - chances @ scores) ** 2)
 
+    def _outcomes_to_show(self) -> list[Any]:
+        """Of two states, one will do. Otherwise None for the mean, if there is one, or each."""
+        states = [] if self._shape else _baseline_first([*self[self.states[0]].keys()])
+        if len(states) == 2:
+            return states[1:]
+        return states if self._numbers is None else [None]
+
     def _contrasts(self) -> list[Contrast]:
-        """Each level against a baseline: in the mean, or in each state. Of two, one will do."""
-        outcomes = [None] if self._numbers is not None else [*self[self.states[0]].keys()]
-        (first, *rest), outcomes = _baseline_first(self.states), _baseline_first(outcomes)
-        pairs = product(rest, outcomes[-1:] if len(outcomes) == 2 else outcomes)
+        """Each level against a baseline."""
+        first, *rest = _baseline_first(self.states)
+        pairs = product(rest, self._outcomes_to_show())
         return [self.difference(state, first, outcome) for state, outcome in pairs]
 
     def _lines(self) -> list[list[str]]:
-        frame = self.to_frame()
-        rows = [[_text(cell) for cell in row] for row in frame.head(_SHOWN_ROWS).rows()]
-        lines = [list(frame.columns), *rows]
+        frame = self.to_frame().head(_SHOWN_ROWS)
+        lines, digits = [list(frame.columns)], digits_for([row[-4] for row in frame.rows()], 4)
+
+        def text(value: float | None) -> str:
+            return figure(value or 0, digits) if self._shape else figure(round(value or 0, 10))
+
+        lines += [[*self._labels(row), *map(text, row[-4:])] for row in frame.rows()]
         return lines if self._estimates.shape[-1] > 1 else [[*row[:-3], row[-1]] for row in lines]
 
     def _paragraphs(self, contrasts: Sequence[Contrast]) -> list[list[str]]:
@@ -206,7 +231,10 @@ class Effect:
             found.append(repr(contrasts[0]).splitlines())
         elif len(contrasts) <= _SHOWN_ROWS:
             found.append(
-                [repr(each).splitlines()[0] + f"; E-value {each.e_value:.3g}" for each in contrasts]
+                [
+                    repr(each).splitlines()[0] + f"; E-value {ratio(each.e_value)}"
+                    for each in contrasts
+                ]
             )
         if strata := self._unsupported:
             lines = [f"  {t} in {where} ({counted(round(n), 'row')})" for t, where, n in strata]
@@ -217,9 +245,9 @@ class Effect:
         return [*found, ["It assumes that:", *(f"- {each}" for each in self.assumptions)]]
 
     def _heading(self) -> str:
-        return (
-            f"The {self.estimand._question}, from {counted(self.rows, 'row')}, by {self.estimator}."
-        )
+        question = str(replace(self.estimand._question, given=()))
+        question += f" given {self._subgroup}" if self._subgroup else ""
+        return f"The {question}, from {counted(self.rows, 'row')}, by {self.estimator}."
 
     def __repr__(self) -> str:
         return self._in_words(self._contrasts())
@@ -242,7 +270,16 @@ def _baseline_first(states: Sequence[Any]) -> list[Any]:
     return sorted(states, key=lambda state: str(state).casefold() not in _BASELINES)
 
 
+def _shown(key: object, nodes: Sequence[Any]) -> str:
+    """Write some nodes' states, with the long decimals of their bins rounded."""
+    short: dict[str, str] = {}
+    for node in (node for node in nodes if getattr(node, "bins", None)):
+        short |= zip(node.states, shown_states(node.states, node.bins), strict=True)
+    texts = map(_text, key if isinstance(key, tuple | list) else [key])
+    return ", ".join(short.get(text, text) for text in texts)
+
+
 def _text(value: object) -> str:
     if isinstance(value, tuple | list):
         return ", ".join(map(_text, value))
-    return f"{value:.4g}" if isinstance(value, float) else str(value)
+    return f"{value:.12g}" if isinstance(value, float) else str(value)

@@ -174,6 +174,7 @@ def causal_effect(
         mean + sd * _crude(estimand, compared, levels),
         shape and (mean + sd * shape[0], shape[1]),
         lacking,
+        _named(study, study.given),
     )
 
 
