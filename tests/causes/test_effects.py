@@ -347,3 +347,9 @@ def test_figures_and_labels_print_legibly(sepset):
     ss.write(CONFOUNDED, "g.dagitty")
     text = sepset("effect g.dagitty t.csv -g Z=true --bootstrap 0 --compare 0 1").out
     assert all(part in text for part in ("given Z=true", "P(Y = b) by -1", "of over 1,000"))
+
+
+def test_a_dose_keeps_probabilities_between_0_and_1():
+    table = confounded(300).with_columns(X="Y", Y=pl.col("Y") > 5)
+    frame = ss.causal_effect(CONFOUNDED, table, bootstrap=0).to_frame()
+    assert all(frame[column].is_between(0, 1).all() for column in ("probability", "crude"))

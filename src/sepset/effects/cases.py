@@ -94,7 +94,7 @@ class Cases:
     def responses(self, outcome: Sequence[str]) -> NDArray[Any]:
         """Return a flag for each combination of states × rows, or a number's one line of rows."""
         if n_cells := self.n_cells(outcome):
-            return np.equal.outer(range(n_cells), self.cells(outcome, self.columns))
+            return np.asarray(np.equal.outer(range(n_cells), self.cells(outcome, self.columns)))
         return self.columns[outcome[0]][None]
 
     def distinct(self, names: Sequence[str]) -> tuple[Ints, Ints]:

@@ -25,7 +25,8 @@ class Contrast:
     `lower`, `upper` and `standard_error` are from the bootstrap, and None without one. `crude` is
     the plain difference between the rows with those levels, or along a straight line for doses. To
     explain the effect away, a confounder that the graph lacks would need a risk ratio of `e_value`
-    with both the treatment and the outcome; to bring the interval to 0, one of `e_value_of_interval`.
+    with both the treatment and the outcome; to bring the interval to 0, one of
+    `e_value_of_interval`.
 
     >>> import sepset as ss
     >>> cases = ss.sample(flu := ss.example("flu"), 5000, seed=1)
@@ -77,7 +78,7 @@ def figure(value: float, digits: int = 4, sign: str = "") -> str:
 def digits_for(values: Sequence[float], fewest: int) -> int:
     """Return enough significant digits to show how numbers differ, however far from 0 they lie."""
     spread, largest = max(values) - min(values), max(map(abs, values))
-    return min(max(fewest, 2 + int(log10(largest / spread))), 12) if spread else fewest
+    return min(max(fewest, fewest - 1 + int(log10(largest / spread))), 12) if spread else fewest
 
 
 def ratio(e_value: float) -> str:

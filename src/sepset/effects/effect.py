@@ -162,7 +162,8 @@ class Effect:
             )
             for outcome, own, crude in found:
                 ends = interval_of(own, self.interval, bounds) if len(own) > 1 else (None, None)
-                yield *(key if isinstance(key, tuple) else [key]), *outcome, own[0], *ends, crude
+                value, crude = np.clip([own[0], crude], *bounds)  # a dose's curve may overshoot
+                yield *(key if isinstance(key, tuple) else [key]), *outcome, value, *ends, crude
 
     def _labels(self, row: Sequence[Any]) -> list[str]:
         """Return a row's level and outcome as text."""

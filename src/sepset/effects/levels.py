@@ -69,7 +69,7 @@ class Doses:
         usual = rows.quantiles(name, _SHOWN_QUANTILES)
         digits = 2 - int(np.floor(np.log10(sd)))
         keys = [
-            round(float(x), digits)
+            round(float(x), digits) + 0.0  # not -0
             for x in mean + sd * (usual if len(usual) > 1 else points[[0, -1]])
         ]
         return cls(name, mean + sd * points, keys, {name: points})

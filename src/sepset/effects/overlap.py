@@ -63,7 +63,7 @@ def unsupported(
         for level, _, weight in _empty_cells(rows.showing([name]), treatment, [], (), True):
             if level not in known:
                 told.append(Unsupported(named(level), f"rows that show {name}", weight))
-    if covariates:
+    if covariates and not models.fills_table(treatment, [*covariates, *given]):
         told += [
             Unsupported(named(level), f"rows with a chance of it under {_RARE:.0%}", weight)
             for level, weight in _rarely_given(treatment, covariates, models.apart(), given)

@@ -38,7 +38,7 @@ class Spline:
         low, high = self.knots[0], self.knots[-1]
         inner = np.eye(len(self.knots) + 1)[:, 1:-1]
         basis = BSpline([low, low, *self.knots, high, high], inner, 2)
-        return np.moveaxis(basis(numbers.clip(low, high)), -1, 0)
+        return np.moveaxis(np.asarray(basis(numbers.clip(low, high))), -1, 0)
 
 
 Term = tuple[str | Spline, ...]
