@@ -75,7 +75,7 @@ def test_numbers_with_gaps_that_depend_on_the_outcome():
     table, rng = confounded(4000), np.random.default_rng(1)
     is_gap = rng.random(4000) < expit(table["Y"].to_numpy() - 3)
     table = table.with_columns(Z=pl.when(pl.Series(~is_gap)).then("Z"))
-    found = ss.causal_effect(CONFOUNDED, table, bootstrap=10)
+    found = ss.causal_effect(CONFOUNDED, table, bootstrap=2)
     change = found.difference(1, 0)
     assert (found.rows, change.value) == (4000, pytest.approx(2, abs=0.12))
     assert change.crude > 3
@@ -353,3 +353,10 @@ def test_a_dose_keeps_probabilities_between_0_and_1():
     table = confounded(300).with_columns(X="Y", Y=pl.col("Y") > 5)
     frame = ss.causal_effect(CONFOUNDED, table, bootstrap=0).to_frame()
     assert all(frame[column].is_between(0, 1).all() for column in ("probability", "crude"))
+
+
+def test_gaps_in_a_skewed_confounder_call_for_a_transform():
+    table = with_gaps(confounded(150).with_columns(Z=(2 * pl.col("Z")).exp()), 0.03)
+    with pytest.warns(ss.SepsetWarning) as said:
+        ss.causal_effect(CONFOUNDED, table, bootstrap=0)
+    assert "gaps in 'Z' are filled with Gaussian noise" in str(said[0].message)

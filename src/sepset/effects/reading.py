@@ -8,7 +8,7 @@ import numpy as np
 
 from sepset.effects.cases import Cases
 from sepset.effects.completion import Families, families_with_gaps
-from sepset.errors import DataError, InvalidArgument, listing
+from sepset.errors import DataError, InvalidArgument, listing, warn
 from sepset.graph.causal.estimand import Estimand
 from sepset.graph.causal.formulas import probabilities_in
 from sepset.graph.causal.projection import Projection
@@ -25,6 +25,7 @@ from sepset.tables.schema import Variable
 from sepset.tables.sources import TableLike
 
 _ADVICE = "What was not measured goes under `hidden`."
+_SKEWED = 3.0  # an exponential distribution has a skewness of 2
 
 
 class Study(NamedTuple):
@@ -70,6 +71,8 @@ def read_study(
     families = families_with_gaps(every, gappy, wanted)
     cases = cases.only(wanted.union(families, *families.values()))
     cases = _straightened(cases, table, {*question.treatment, *question.outcome}).standardised()
+    if not reader.transform:
+        _warn_of_skew(cases, wanted.intersection(gappy) - {*question.treatment, *question.outcome})
     blank = blank_network(table.schema, dict.fromkeys(cases.columns, ()))
     nodes = {
         n: node.replace(transform=None) if n in blank.continuous else node
@@ -112,6 +115,18 @@ def _straightened(cases: Cases, table: Dataset, in_own_units: set[str]) -> Cases
         if column.transform and name in columns and name not in in_own_units:
             columns[name] = column.transform(columns[name])
     return replace(cases, columns=columns)
+
+
+def _warn_of_skew(cases: Cases, gappy: set[str]) -> None:
+    def skewness(name: str) -> float:
+        rows = cases.showing([name])
+        return float(np.average(rows.columns[name] ** 3, weights=rows.weights))
+
+    if skewed := [v for v in sorted(gappy) if not cases.sizes[v] and abs(skewness(v)) > _SKEWED]:
+        warn(
+            f"The gaps in {listing(skewed)} are filled with Gaussian noise, but the numbers are "
+            "very skewed, so the estimate may be biased. Set `transform`, or take logarithms."
+        )
 
 
 def _subgroup(
