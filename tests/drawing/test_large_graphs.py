@@ -110,10 +110,22 @@ def test_a_large_dynamic_network_keeps_its_loops():
     assert ss.draw(ss.DynamicNetwork(first + later)).svg.count("t−1") == N + 1
 
 
-def test_threads_get_their_own_pictures():
-    with ThreadPoolExecutor(3) as pool:
+@pytest.fixture
+def started(monkeypatch):
+    """The outcome of each attempt to start a worker, from a state in which none is idle."""
+    workers, start = [], graphviz._new_worker
+    monkeypatch.setattr(graphviz, "_idle", [])
+    monkeypatch.setattr(graphviz, "_new_worker", lambda: workers.append(w := start()) or w)
+    yield workers
+    graphviz._end_idle_workers()
+
+
+def test_threads_get_their_own_pictures_and_keep_their_workers(started):
+    with ThreadPoolExecutor(2) as pool:
         found = [*pool.map(lambda v: graphviz.render(f"digraph {{ n{v} }}", "svg"), range(6))]
     assert all(f">n{v}<".encode() in svg for v, svg in enumerate(found))
+    assert set(graphviz._idle) == set(started)
+    assert len(started) <= 2
 
 
 def test_what_graphviz_says_reaches_the_caller(capsys):
@@ -125,7 +137,7 @@ def test_what_graphviz_says_reaches_the_caller(capsys):
 
 def test_a_worker_that_died_is_replaced_or_reported(monkeypatch):
     graphviz.render("digraph { a }", "svg")
-    dead = graphviz._idle[0]
+    dead = graphviz._idle[-1]
     dead.kill()
     dead.wait()
     assert b">b<" in graphviz.render("digraph { b }", "svg")
@@ -136,10 +148,25 @@ def test_a_worker_that_died_is_replaced_or_reported(monkeypatch):
         graphviz.render(SLOW, "svg")
 
 
-def test_a_frozen_program_draws_in_its_own_process(monkeypatch):
-    monkeypatch.setattr(sys, "frozen", True, raising=False)
-    monkeypatch.delattr(graphviz, "_idle_worker")
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("frozen", True), *(("executable", path) for path in (None, "/bin/true", "gone/python"))],
+)
+def test_with_no_python_to_start_it_draws_in_its_own_process(monkeypatch, started, name, value):
+    monkeypatch.setattr(sys, name, value, raising=False)
     assert b">a<" in graphviz.render("digraph { a }", "svg")
+    assert started == [None]
+
+
+def test_a_worker_starts_whatever_the_folder_and_the_site_hold(monkeypatch, started, tmp_path):
+    (site := tmp_path / "site").mkdir()
+    (site / "sitecustomize.py").write_text("print('Welcome', end='', flush=True)")
+    (tmp_path / "random.py").write_text("raise SystemExit")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", ["", str(site), *sys.path])
+    monkeypatch.setenv("PYTHONVERBOSE", "2")
+    assert b">a<" in graphviz.render("digraph { a }", "svg")
+    assert started[0].poll() is None
 
 
 @on_linux

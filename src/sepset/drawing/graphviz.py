@@ -10,6 +10,7 @@ import os
 import pickle
 import sys
 from contextlib import suppress
+from pathlib import Path
 from subprocess import PIPE, Popen
 from typing import Any
 
@@ -17,25 +18,30 @@ from sepset.compiling.background import off_the_main_thread
 from sepset.errors import SepsetError, needing_extra
 
 with needing_extra("draw", "Drawing"):
+    import pygraphviz
+
     from sepset.drawing import graphviz_worker
+
+_MOST_IDLE = 8
+# These would fill a worker's stderr, which is read only after it has ended.
+_TRACING = ("PYTHONVERBOSE", "PYTHONPROFILEIMPORTTIME")
 
 _idle: list[Popen[bytes]] = []  # a thread takes a worker out while it uses it
 
 
 def render(dot: str, form: str, **attributes: object) -> bytes:
     """Render DOT source in the format `form`, with these graph attributes added to its own."""
-    if getattr(sys, "frozen", False) or not sys.executable:  # there is no Python to start
+    if not (worker := _idle_worker() or _new_worker()):
         return graphviz_worker.rendered(dot, form, attributes)
-    worker = _idle_worker() or _new_worker()
     try:
         outcome, printed = off_the_main_thread(_exchange, worker, (dot, form, attributes))
     except BaseException:
         _end(worker)
         raise
-    if _idle:
-        _end(worker)
-    else:
+    if len(_idle) < _MOST_IDLE:
         _idle.append(worker)
+    else:
+        _end(worker)
     if isinstance(outcome, str):
         raise SepsetError(f"Graphviz could not draw this: {printed.strip() or outcome}")
     if printed:
@@ -48,15 +54,24 @@ def run_layout(dot: str) -> dict[str, Any]:
     return {"objects": [], "edges": [], **json.loads(render(dot, "json0"))}
 
 
-def _new_worker() -> Popen[bytes]:
-    return Popen(
-        [sys.executable, "-P", graphviz_worker.__file__],
-        stdin=PIPE,
-        stdout=PIPE,
-        stderr=PIPE,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-        start_new_session=True,  # Ctrl-C is for the caller to act on
-    )
+def _new_worker() -> Popen[bytes] | None:
+    """Return None if no Python can be started, as in a frozen program or one that embeds it."""
+    if getattr(sys, "frozen", False) or "python" not in Path(sys.executable or "").name.lower():
+        return None
+    # A relative entry would name the present folder, whose files might hide the standard library.
+    paths = [*filter(os.path.isabs, map(str, sys.path)), str(Path(pygraphviz.__file__).parents[1])]
+    settings = {name: value for name, value in os.environ.items() if name not in _TRACING}
+    try:
+        return Popen(
+            [sys.executable, "-P", graphviz_worker.__file__],
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=PIPE,
+            env=settings | {"PYTHONPATH": os.pathsep.join(paths)},
+            start_new_session=True,  # Ctrl-C is for the caller to act on
+        )
+    except OSError:
+        return None
 
 
 def _idle_worker() -> Popen[bytes] | None:
@@ -74,6 +89,8 @@ def _exchange(worker: Popen[bytes], job: object) -> tuple[bytes | str, str]:
     try:
         pickle.dump(job, worker.stdin)
         worker.stdin.flush()
+        while (line := worker.stdout.readline()) and not line.endswith(graphviz_worker.ANSWER):
+            pass
         answer: tuple[bytes | str, str] = pickle.load(worker.stdout)
     except (OSError, EOFError, pickle.UnpicklingError):
         worker.kill()

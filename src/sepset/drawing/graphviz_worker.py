@@ -11,6 +11,8 @@ from tempfile import TemporaryFile
 
 from pygraphviz import AGraph
 
+ANSWER = b"sepset: answer\n"  # precedes each, since a site's start-up code may print too
+
 
 def rendered(dot: str, form: str, attributes: dict[str, object]) -> bytes:
     """Render DOT source in this process."""
@@ -37,6 +39,7 @@ def _serve() -> None:
             except Exception as error:
                 outcome = repr(error)
             printed.seek(0)
+            answers.write(ANSWER)
             pickle.dump((outcome, printed.read().decode(errors="replace")), answers)
             answers.flush()
 

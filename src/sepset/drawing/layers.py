@@ -38,9 +38,8 @@ def layers_of(n_boxes: int, arcs: Arcs) -> list[int]:
         for child in children[box]:
             layers[child] = max(layers[child], layers[box] + 1)
             n_parents[child] += 1
-    for box in reversed(
-        order
-    ):  # down to its children, unless that stretches more arcs than it shortens
+    # Move each box down to its children, unless that stretches more arcs than it shortens.
+    for box in reversed(order):
         if len(children[box]) >= max(1, n_parents[box]):
             layers[box] = min(layers[child] for child in children[box]) - 1
     return layers
