@@ -115,8 +115,10 @@ def test_regressions_and_a_softmax_leave_out_their_own_experiments():
         alone = ss.fit(truth.dag, own, continuous=True)
         ours, theirs = (n[name]._local._grid(n[name]._family).numbers for n in (net, alone))
         np.testing.assert_allclose(ours, theirs, rtol=1e-3)
-    found = ss.evaluate(net, rows, **SET).log_likelihood
-    assert found * len(rows) == pytest.approx(net.metadata["fitting"]["log_likelihood"])
+    few = rows.head(45)  # below a softmax, the baseline is a sum over many samples for each row
+    net = ss.fit(truth.dag, few, continuous=True, **SET)
+    found = ss.evaluate(net, few, **SET).log_likelihood
+    assert found * len(few) == pytest.approx(net.metadata["fitting"]["log_likelihood"])
 
 
 def test_gaps_in_numbers_are_filled_under_each_experiment():
@@ -181,8 +183,11 @@ def test_files_partitions_and_slices_give_the_same():
     rows.with_columns(pl.col("set").fill_null("NA")).write_csv("rows.csv")
     rows.write_parquet("rows.parquet")
     expected = ss.learn(GAPPY, method="hill-climbing", **SET)
-    for table in ("rows.csv", "rows.parquet", dd.from_pandas(rows.to_pandas(), npartitions=3)):
-        assert_alike(ss.learn(table, method="hill-climbing", **SET), expected)
+    dask_frame = dd.from_pandas(rows.to_pandas(), npartitions=2)
+    assert_alike(ss.learn(dask_frame, method="hill-climbing", **SET), expected)
+    fitted = ss.fit(ABC, GAPPY, **SET)
+    for path in ("rows.csv", "rows.parquet"):
+        assert_alike(ss.fit(ABC, path, **SET), fitted)
 
 
 def test_what_a_cell_may_hold():
@@ -200,6 +205,24 @@ def test_what_a_cell_may_hold():
         ss.fit(ABC, ROWS.filter(pl.col("set").is_null()), **SET)
     with pytest.raises(ss.InvalidArgument, match="cannot be one itself"):
         ss.fit(ABC, ROWS.drop("set"), intervened="a")
+
+
+def test_a_gap_is_not_taken_for_sodium_nor_sodium_for_a_gap():
+    net = ABC.rename({"b": "Na"})
+    rows = ROWS.rename({"b": "Na"}).with_columns(
+        pl.col("set").str.replace("b", "Na").fill_null("NA")
+    )
+    with pytest.raises(ss.DataError, match="'NA' could mean the variable 'Na', or that none"):
+        ss.fit(net, rows, **SET)
+    found = ss.fit(net, rows, missing={"set": ["NA"]}, **SET)
+    assert found.rename({"Na": "b"}) == ss.fit(ABC, ROWS, **SET)
+
+
+@pytest.mark.parametrize("cell", ["a b", "a+b", "b=yes", "do(b)", "b;none", "control"])
+def test_only_a_cell_without_names_is_offered_as_a_gap(cell):
+    with pytest.raises(ss.DataError, match="with ';' or ',' between") as caught:
+        ss.fit(ABC, ROWS.with_columns(set=pl.lit(cell)), **SET)
+    assert ("list it under `missing`" in str(caught.value)) == (cell == "control")
 
 
 @pytest.mark.parametrize(
