@@ -7,6 +7,7 @@ from math import exp, prod, sqrt
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from samples import birds, coin, copy_of
 
@@ -233,6 +234,8 @@ def test_a_softmax_below_numbers():
     )
     with pytest.raises(ss.InvalidArgument, match="'buys' is a Softmax and its parent 'price'"):
         ss.counterfactual(net, "buys", {"price": 5}, {"cost": 4})
+    with pytest.raises(ss.InvalidArgument, match=r"'price' is not observed\. Add the value"):
+        ss.counterfactual(net, "buys", {"buys": "yes"}, {"price": 4})
     three = net.with_nodes(net["buys"].replace(states=[*YES_NO, "later"]))
     with pytest.raises(ss.InvalidArgument, match="Tables alone"):
         ss.counterfactual(three, "buys", given, {"cost": 4})
@@ -240,7 +243,9 @@ def test_a_softmax_below_numbers():
 
 def test_a_soft_intervention_goes_by_label():
     net = ss.example("burglary")
-    for shares in ({"no": 0.75, "YES": 0.25}, pd.Series({"no": 0.75, "yes": 0.25}), [0.25, 0.75]):
+    labelled = {"no": 0.75, "YES": 0.25}
+    in_order = (kind([0.25, 0.75]) for kind in (list, tuple, np.array, pl.Series))
+    for shares in (labelled, pd.Series(labelled), *in_order):
         changed = ss.intervene(net, {"Alarm": shares, "Burglary": "yes"})
         assert ss.query(changed, "JohnCalls")["yes"] == pytest.approx(0.25 * 0.9 + 0.75 * 0.05)
     assert ss.intervene(net, {"Alarm": {"no": 1}}) == ss.intervene(net, {"Alarm": "no"})
@@ -249,6 +254,8 @@ def test_a_soft_intervention_goes_by_label():
             ss.intervene(net, {"Alarm": wrong})
     with pytest.raises(ss.UnknownName, match="maybe"):
         ss.intervene(net, {"Alarm": {"maybe": 1}})
+    corner = ss.Network([ss.Node("at", ["(0, 1)", "(1, 0)"], table=[0.5, 0.5])])
+    assert ss.intervene(corner, {"at": (0, 1)})["at"].table.tolist() == [1, 0]
 
 
 def test_every_kind_of_model_takes_one():

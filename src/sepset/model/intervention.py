@@ -54,7 +54,7 @@ def intervene(net: Model, settings: Given) -> Model:
 def set_nodes(net: Network, settings: Given, option: str = "settings") -> list[NodeBase]:
     """Return the roots that take the places of the variables that are set."""
     given = {node.name: value for node, value in by_node(net, settings, option)}
-    soft = {name: value for name, value in given.items() if _is_distribution(value)}
+    soft = {name: value for name, value in given.items() if _is_distribution(net[name], value)}
     found = Evidence.checked(net, {n: v for n, v in given.items() if n not in soft}, None)
     if unset := [name for name in given if name not in soft and name not in found.names]:
         raise InvalidArgument(f"An intervention needs a state for {listing(unset)}.")
@@ -72,10 +72,11 @@ def set_nodes(net: Network, settings: Given, option: str = "settings") -> list[N
     ]
 
 
-def _is_distribution(value: object) -> bool:
-    return (
-        isinstance(value, Normal | list) or hasattr(value, "items") or getattr(value, "ndim", 0) > 0
-    )
+def _is_distribution(node: NodeBase, value: object) -> bool:
+    if isinstance(value, tuple):
+        return str(value) not in node._states
+    is_array = bool(getattr(value, "shape", ()))
+    return isinstance(value, Normal | list) or hasattr(value, "items") or is_array
 
 
 def _drawn_state(node: Node, value: Any) -> Node:

@@ -24,12 +24,10 @@ def couple(twin: Twin, node: Node | GaussianNode) -> None:
     if not (changed := [parent for parent in node.parents if parent in twin.copies]):
         return
     local, is_informed = node._local, node.name in twin.informed
-    numbers = node._family.continuous
-    needed = {p: [twin.other(p), *[p] * is_informed] for p in numbers}
     if isinstance(node, GaussianNode):
         _share_residual(twin, node, is_informed)
-    elif unknown := [p for p, names in needed.items() if not twin.known.keys() >= set(names)]:
-        twin.inexact[node.name] = unknown[0]
+    elif obstacle := _uncertain_parent(twin, node, is_informed):
+        twin.inexact[node.name] = obstacle
         twin.add_renamed(node)
     elif not is_informed:
         if local._STORES_TABLE:  # known parents may leave it a function of fewer, or a constant
@@ -42,6 +40,19 @@ def couple(twin: Twin, node: Node | GaussianNode) -> None:
         _share_threshold(twin, node)
     else:
         _share_rows(twin, node, changed)
+
+
+def _uncertain_parent(twin: Twin, node: Node, is_informed: bool) -> str | None:
+    """Say which continuous parent of a softmax is not certain, and what would make it so."""
+    for parent in node._family.continuous:
+        if is_informed and parent not in twin.known:
+            return f"{parent!r} is not observed. Add the value that it in fact had to `given`."
+        if twin.other(parent) not in twin.known:
+            return (
+                f"{parent!r} is not certain. Set that to a number with `do`, or observe it and "
+                "its parents."
+            )
+    return None
 
 
 def _share_residual(twin: Twin, node: GaussianNode, is_informed: bool) -> None:

@@ -87,11 +87,10 @@ def _twin_of(
 def _check_settled(
     twin: Twin, relevant: Collection[str], ask: Callable[..., Any], max_work: float | None
 ) -> None:
-    for name, parent in twin.inexact.items():
+    for name, obstacle in twin.inexact.items():
         if twin.other(name) in relevant:
             raise InvalidArgument(
-                f"There is no exact answer, since {name!r} is a Softmax and its parent {parent!r} "
-                "is not certain. Set that with `do`, or observe it and its parents."
+                f"There is no exact answer, since {name!r} is a Softmax and its parent {obstacle}"
             )
     unsettled, others = list[str](), ""
     for name, flag in twin.doubts.items():
@@ -112,9 +111,8 @@ def _check_settled(
         raise InvalidArgument(
             f"Tables alone do not settle this counterfactual. `do` may change the parents of "
             f"{listing(unsettled)}{others}, with findings at or below. A table says how often each "
-            "state "
-            "occurs, not what the same case would have done under other parents, and mechanisms "
-            "with equal tables differ on that. Make each a NoisyOr, a NoisyMax, a Logistic, or a "
-            "function of its parents and of a new root for its noise. For a new case, not this "
-            "one, ask query(intervene(net, do), ...)."
+            "state occurs, not what the same case would have done under other parents, and "
+            "mechanisms with equal tables differ on that. Make each a NoisyOr, a NoisyMax, a "
+            "Logistic, or a function of its parents and of a new root for its noise. For a new "
+            "case, not this one, ask query(intervene(net, do), ...)."
         )

@@ -64,7 +64,7 @@ class Twin:
         for name, number in evidence.numbers.items():
             self.known[name] = float(net._gaussians[name]._transformed(number))
         self.doubts: dict[str, str] = {}  # by variable: a flag for "its table leaves the copy open"
-        self.inexact: dict[str, str] = {}  # by softmax: a continuous parent that is not known
+        self.inexact: dict[str, str] = {}  # by softmax: why it has no exact answer
 
     def other(self, name: str) -> str:
         """Return the name that a variable has in the other world."""
