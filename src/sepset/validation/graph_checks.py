@@ -13,6 +13,7 @@ from sepset.checks import flag, one_of, warn_of_no_effect
 from sepset.compiling import Floats
 from sepset.context import Context, Scheduler
 from sepset.errors import TooLarge, counted, warn
+from sepset.graph.causal.marked import CausalGraph
 from sepset.graph.d_separation import d_separated
 from sepset.graph.dag import DAG, Graph, dag_of
 from sepset.learning.continuous.f_tests import f_tests
@@ -88,13 +89,15 @@ def check_graph(
     if not len(graph):
         return frame_of(_COLUMNS, ())
     with reader.connected(data) as reader:
-        table = reader.of(data, graph.nodes, known_variables(dag, None), quietly=False)
+        unmeasured = graph.hidden if isinstance(graph, CausalGraph) else ()
+        measured = [name for name in graph if name not in unmeasured]
+        table = reader.of(data, measured, known_variables(dag, None), quietly=False)
         if not table.names:
             warn_of_no_effect(check_graph, "where every column is continuous", test=test)
         names, number = table.schema.nodes, table.schema.labels.position
         claims = [
             Claim(tuple(sorted(map(number.__getitem__, given))), number[a], number[b])
-            for a, b, given in _implied(graph, set(table.hidden))
+            for a, b, given in _implied(graph, {*table.hidden, *unmeasured})
         ]
         rows = dict(zip(claims, table.total(partial(_n_showing, claims)).tolist(), strict=True))
         found = _outcomes(table, [claim for claim in claims if rows[claim]], pearson)

@@ -233,7 +233,10 @@ class _Rounds:
             n_parts = np.clip(_SLOTS_OF_PARTIAL_SUMS // len(results.slots), 2, _MOST_PARTIAL_SUMS)
             step = -(-len(rows) // int(n_parts))
         jobs = [
-            (rows[first : first + step], results if results.stride else results._replace(slots=np.zeros(len(results.slots))))
+            (
+                rows[first : first + step],
+                results if results.stride else results._replace(slots=np.zeros(len(results.slots))),
+            )
             for first in range(0, len(rows), step)
         ]
 

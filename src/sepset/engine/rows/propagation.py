@@ -243,7 +243,9 @@ def _read(task: Task, row: RowPlan, space: Workspace, tape: Tape, out: Floats) -
 
 
 @in_place
-def _tally(task: Task, row: RowPlan, space: Workspace, tape: Tape, weight: float, counts: Floats) -> bool:
+def _tally(
+    task: Task, row: RowPlan, space: Workspace, tape: Tape, weight: float, counts: Floats
+) -> bool:
     """Add each leaf's posterior to its factor's counts, unless one is not finite."""
     plan, values = row.schedule, space.memory
     posteriors, is_finite = values[tape.at[plan.root + 1] :], True
@@ -254,7 +256,9 @@ def _tally(task: Task, row: RowPlan, space: Workspace, tape: Tape, weight: float
     for leaf in range(plan.unit if is_finite else 0):
         factor, own = row.factor[leaf], posteriors[tape.at[leaf] :]
         table = counts[task.slots.factor_slot[factor] :]
-        for entry in range(list_entries(task.packed, factor, plan, leaf, row.domains, tape.offsets)):
+        for entry in range(
+            list_entries(task.packed, factor, plan, leaf, row.domains, tape.offsets)
+        ):
             table[tape.offsets[entry]] += weight * own[entry]
     return is_finite
 
