@@ -360,3 +360,12 @@ def test_gaps_in_a_skewed_confounder_call_for_a_transform():
     with pytest.warns(ss.SepsetWarning) as said:
         ss.causal_effect(CONFOUNDED, table, bootstrap=0)
     assert "gaps in 'Z' are filled with Gaussian noise" in str(said[0].message)
+
+
+def test_a_graph_is_checked_without_its_hidden_nodes():
+    graph = ss.from_dagitty("Z -> X -> Y  X <-> Y  W -> Z")
+    table = confounded(200).with_columns(W=pl.col("Z") > 0)
+    assert {frozenset(row[:2]) for row in ss.check_graph(graph, table).rows()} == {
+        frozenset("WX"),
+        frozenset("WY"),
+    }

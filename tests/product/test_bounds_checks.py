@@ -16,10 +16,11 @@ CHECKED = [
     "inference/test_sampling.py",
     "inference/test_prepared.py",
     "engine/test_likelihoods_by_row.py",
+    "engine/test_large_jobs.py",
     "learning/test_kernels.py",
 ]
 # These answer in the interpreter or in NumPy, or only repeat what others ask of the kernels.
-LEFT_OUT = ["interpreted", "(whole and network)", "(pruned and part)", "95_percent"]
+LEFT_OUT = ["interpreted", "(whole and network)", "(pruned and part)", "95_percent", "interpreter"]
 
 
 @pytest.fixture

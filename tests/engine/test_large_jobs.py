@@ -1,0 +1,154 @@
+"""What only large or repetitive networks meet: shared entries, rotations, and runs in vectors."""
+
+import numpy as np
+import oracle
+import pytest
+from samples import coin, copy_of, frame_of
+
+import sepset as ss
+from sepset.context import Context
+from sepset.engine.evidence import CodedEvidence
+from sepset.engine.lanes.structure import CircuitStructure
+from sepset.engine.outputs import BestStates, ExpectedCounts, Marginals, Retractions, Samples
+from sepset.engine.program import prepare
+from sepset.inference.variable_index import index_of
+
+
+def repetitive(seed):
+    """Each table has at most two different rows, whose numbers repeat too."""
+    net, rng = oracle.random_network(seed, 8), np.random.default_rng(seed)
+    for name, node in net.items():
+        rows = rng.integers(0, 3, (2, len(node.states))) + np.eye(2, len(node.states))[:1]
+        table = (rows / rows.sum(axis=1, keepdims=True))[
+            rng.integers(2, size=node.table.shape[:-1])
+        ]
+        net = net.with_table(name, table)
+    return net
+
+
+def with_long_axes(seed):
+    rng = np.random.default_rng(seed)
+    sizes = dict(zip("abcde", rng.permutation([2, 3, 5, 9, 19]).tolist(), strict=True))
+    parents = {"a": "", "b": "a", "c": "ab", "d": "bc", "e": "acd"}
+    return ss.Network(
+        ss.Node(
+            v,
+            range(n),
+            list(parents[v]),
+            rng.dirichlet(np.ones(n), [sizes[p] for p in parents[v]] or None),
+        )
+        for v, n in sizes.items()
+    )
+
+
+class Rows:
+    """Random findings, and each row's joint table with them."""
+
+    def __init__(self, net, seed, n_rows=19):
+        index, rng = index_of(net), np.random.default_rng(seed)
+        self.factors, self.axes = index.factors, list(range(len(net)))
+        self.prior = np.einsum(
+            *(
+                x
+                for name, node in net.items()
+                for x in (node.table, index.numbers([*node.parents, name]))
+            ),
+            self.axes,
+        )
+        codes = np.array([rng.integers(size, size=n_rows) for size in self.prior.shape], np.int32)
+        codes[rng.random(codes.shape) < 0.7] = -1
+        self.evidence = CodedEvidence(self.axes, codes, weights=rng.random(n_rows))
+        self.joints = [*map(self.under, codes.T)]
+
+    def under(self, codes):
+        grids = zip(np.indices(self.prior.shape, sparse=True), codes, strict=True)
+        return self.prior * ~np.logical_or.reduce(
+            np.broadcast_arrays(*((code >= 0) & (grid != code) for grid, code in grids))
+        )
+
+    def program(self, output, regime="shared-tree"):
+        return prepare(self.factors, output, self.evidence, Context(), regime=regime)
+
+    def posteriors(self, scopes):
+        with np.errstate(invalid="ignore"):
+            return np.transpose(
+                [
+                    np.concatenate([np.einsum(j, self.axes, s) / j.sum() for s in scopes], None)
+                    for j in self.joints
+                ]
+            )
+
+    def check_sums(self, regime):
+        found = self.program(Marginals(self.axes), regime).run(self.evidence)
+        np.testing.assert_allclose(
+            found.values, self.posteriors([[v] for v in self.axes]), rtol=1e-12
+        )
+        counts = self.program(ExpectedCounts(), regime).run(self.evidence).values
+        wanted = np.nan_to_num(self.posteriors(self.factors.scopes)) @ self.evidence.weights
+        np.testing.assert_allclose(counts, wanted, rtol=1e-12)
+        return found.values.tobytes(), counts.tobytes()
+
+
+@pytest.mark.parametrize("rotates", [False, True])
+@pytest.mark.parametrize("seed", range(14))
+def test_every_output_of_a_circuit(seed, rotates, monkeypatch, new_circuits):
+    monkeypatch.setattr(CircuitStructure, "rotates", rotates)
+    rows = Rows(repetitive(seed), seed)
+    rows.check_sums("shared-tree")
+    outputs = BestStates(), Samples(1, seed), Retractions(rows.axes)
+    best, drawn, odds = (rows.program(output).run(rows.evidence).values for output in outputs)
+    for row, joint in enumerate(rows.joints):
+        if joint.any():
+            assert joint[*best[:, row].astype(int)] == pytest.approx(joint.max())
+            assert joint[*drawn[:, row].astype(int)] > 0
+            codes = rows.evidence.codes[:, row]
+            without = [
+                rows.under(np.where(np.equal(rows.axes, v), -1, codes)).sum() for v in rows.axes
+            ]
+            np.testing.assert_allclose(1 + odds[:, row], without / joint.sum(), rtol=1e-12)
+
+
+def test_equal_numbers_shrink_a_circuit_and_other_numbers_get_their_own():
+    net, rng = with_long_axes(0), np.random.default_rng(0)
+    shape = net["e"].table.shape
+    alike = net.with_table("e", np.broadcast_to(rng.dirichlet(np.ones(shape[-1])), shape))
+    sizes = []
+    for each in (alike, net, alike):
+        (rows := Rows(each, 0)).check_sums("shared-tree")
+        sizes.append(rows.program(Marginals(rows.axes))._executor._built.size.n_terms)
+    assert sizes[0] == sizes[2] < sizes[1]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_products_along_runs(seed):
+    Rows(with_long_axes(seed), seed).check_sums("per-row")
+
+
+def test_runs_give_the_same_bits_in_the_interpreter(monkeypatch):
+    rows = Rows(with_long_axes(1), 1, n_rows=2)
+    compiled = rows.check_sums("per-row")
+    monkeypatch.setenv("SEPSET_KERNELS", "interpreted")
+    assert rows.check_sums("per-row") == compiled
+
+
+@pytest.mark.parametrize("first_for", [True, False])
+def test_a_surprise_survives_derivatives_beyond_the_range_of_doubles(first_for):
+    """Hundreds of children speak for the observed state, and as many, less one, against it."""
+    names = [f"c{i:03}" for i in range(401)]
+    net = ss.Network([coin("root"), *(copy_of(name, "root") for name in names)])
+    case = {
+        name: "01"[place >= 201] for place, name in enumerate(names if first_for else names[::-1])
+    }
+    case = {name: net[name].states[int(bit)] for name, bit in case.items()} | {
+        "root": net["root"].states[0]
+    }
+    found = ss.surprise(net, frame_of(net, [case]), method="shared-tree")
+    assert found["root"][0] == pytest.approx(-np.log2(0.99))
+
+
+@pytest.mark.parametrize("regime", ["shared-tree", "per-row"])
+def test_counts_survive_a_derivative_that_overflows(regime):
+    net = ss.Network([ss.Node("a", ["x", "y"], table=[1, 1e-310])])
+    evidence = CodedEvidence([0], np.array([[0, 1, -1]], np.int32), weights=np.array([1, 2, 4.0]))
+    program = prepare(index_of(net).factors, ExpectedCounts(), evidence, Context(), regime=regime)
+    assert program.run(evidence).values.tolist() == pytest.approx([5, 2])
