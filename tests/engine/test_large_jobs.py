@@ -131,19 +131,16 @@ def test_runs_give_the_same_bits_in_the_interpreter(monkeypatch):
     assert rows.check_sums("per-row") == compiled
 
 
-@pytest.mark.parametrize("first_for", [True, False])
-def test_a_surprise_survives_derivatives_beyond_the_range_of_doubles(first_for):
-    """Hundreds of children speak for the observed state, and as many, less one, against it."""
-    names = [f"c{i:03}" for i in range(401)]
-    net = ss.Network([coin("root"), *(copy_of(name, "root") for name in names)])
-    case = {
-        name: "01"[place >= 201] for place, name in enumerate(names if first_for else names[::-1])
-    }
-    case = {name: net[name].states[int(bit)] for name, bit in case.items()} | {
-        "root": net["root"].states[0]
-    }
-    found = ss.surprise(net, frame_of(net, [case]), method="shared-tree")
-    assert found["root"][0] == pytest.approx(-np.log2(0.99))
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize("end", ["x0", "x80"])
+def test_a_surprise_survives_derivatives_beyond_the_range_of_doubles(end, step):
+    """Along a chain of exact copies, 40 witnesses speak for the observed state, and 40 against."""
+    chain = [coin("x0"), *(copy_of(f"x{i + 1}", f"x{i}", 1.0) for i in range(80))]
+    witnesses = [copy_of(f"y{i}", f"x{i}", 1 - 2.0**-40) for i in range(80)]
+    net = ss.Network([*chain, *witnesses])
+    case = {node.name: node.states[place >= 40] for place, node in enumerate(witnesses[::step])}
+    found = ss.surprise(net, frame_of(net, [case | {end: net[end].states[0]}]), method="shared-tree")
+    assert found[end][0] == pytest.approx(1)
 
 
 @pytest.mark.parametrize("regime", ["shared-tree", "per-row"])
