@@ -51,9 +51,7 @@ def limits(folder: Path, seed: int) -> None:
     per_term = on_every_core(partial(lambda: kernel(aligned(VECTORS * LANES), REPEATS)))
     per_term /= REPEATS * (VECTORS // 4 - 1) * 2 * LANES
     per_number = on_every_core(partial(np.ones, 2**24)) / 2**24
-    print(
-        f"\n{1e-9 / per_term:.3g} billion terms/s; {8e-9 / per_number:.3g} GB/s to fresh memory"
-    )
+    print(f"\n{1e-9 / per_term:.3g} billion terms/s; {8e-9 / per_number:.3g} GB/s to fresh memory")
     harness.print_head(
         [
             "network",

@@ -132,14 +132,16 @@ def test_runs_give_the_same_bits_in_the_interpreter(monkeypatch):
 
 
 @pytest.mark.parametrize("step", [1, -1])
-@pytest.mark.parametrize("end", ["x0", "x80"])
+@pytest.mark.parametrize("end", ["x000", "x266"])
 def test_a_surprise_survives_derivatives_beyond_the_range_of_doubles(end, step):
-    """Along a chain of exact copies, 40 witnesses speak for the observed state, and 40 against."""
-    chain = [coin("x0"), *(copy_of(f"x{i + 1}", f"x{i}", 1.0) for i in range(80))]
-    witnesses = [copy_of(f"y{i}", f"x{i}", 1 - 2.0**-40) for i in range(80)]
+    """Along a chain of exact copies, 133 witnesses speak for the observed state, and 133 against."""
+    chain = [coin("x000"), *(copy_of(f"x{i + 1:03}", f"x{i:03}", 1.0) for i in range(266))]
+    witnesses = [copy_of(f"y{i:03}", f"x{i:03}", 1 - 2.0**-12) for i in range(266)]
     net = ss.Network([*chain, *witnesses])
-    case = {node.name: node.states[place >= 40] for place, node in enumerate(witnesses[::step])}
-    found = ss.surprise(net, frame_of(net, [case | {end: net[end].states[0]}]), method="shared-tree")
+    case = {node.name: node.states[place >= 133] for place, node in enumerate(witnesses[::step])}
+    found = ss.surprise(
+        net, frame_of(net, [case | {end: net[end].states[0]}]), method="shared-tree"
+    )
     assert found[end][0] == pytest.approx(1)
 
 
