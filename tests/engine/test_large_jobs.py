@@ -134,7 +134,7 @@ def test_runs_give_the_same_bits_in_the_interpreter(monkeypatch):
 @pytest.mark.parametrize("step", [1, -1])
 @pytest.mark.parametrize("end", ["x000", "x266"])
 def test_a_surprise_survives_derivatives_beyond_the_range_of_doubles(end, step):
-    """Along a chain of exact copies, 133 witnesses speak for the observed state, and 133 against."""
+    """Along a chain of exact copies, half the witnesses speak for the finding, and half against."""
     chain = [coin("x000"), *(copy_of(f"x{i + 1:03}", f"x{i:03}", 1.0) for i in range(266))]
     witnesses = [copy_of(f"y{i:03}", f"x{i:03}", 1 - 2.0**-12) for i in range(266)]
     net = ss.Network([*chain, *witnesses])
