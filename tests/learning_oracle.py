@@ -44,6 +44,16 @@ def family_score(rows, weights, sizes, child, parents, score):
     if score in ("bic", "aic", "log-likelihood"):
         price = {"bic": log(sum(weights)) / 2, "aic": 1, "log-likelihood": 0}[score]
         return sum(n * log(n / margins[key[:-1]]) for key, n in cells.items()) - price * q * (r - 1)
+    if score == "sparse":
+        price = log(sum(weights)) / 2
+        for_any, for_used = min(price / 2, max(0.5, 20 / sum(weights) ** 0.5)), min(price / 2, 1)
+        used = sum(min(n, 1) for n in cells.values()) - sum(min(n, 1) for n in margins.values())
+        return (
+            family_score(rows, weights, sizes, child, parents, "log-likelihood")
+            - for_any * q * (r - 1)
+            - for_used * used
+            - (price - for_any - for_used) * len(parents)
+        )
     alpha = 1 if score == "k2" else getattr(score, "rows", 1) / (q * r)
     return sum(lgamma(alpha + n) - lgamma(alpha) for n in cells.values()) + sum(
         lgamma(r * alpha) - lgamma(r * alpha + n) for n in margins.values()

@@ -18,7 +18,7 @@ from sepset.learning.counting.counter import FamilyCounter
 from sepset.tables.coding import CellRules
 from sepset.tables.reading import TableReader
 
-SCORES = ["bic", "aic", "log-likelihood", "k2", "bdeu", ss.BDeu(7.5)]
+SCORES = ["bic", "aic", "log-likelihood", "k2", "bdeu", ss.BDeu(7.5), "sparse"]
 
 
 def problem(seed, n_rows=150, gaps=0.0, most_nodes=7):
@@ -35,7 +35,7 @@ def run(net, output, rows, regime, weights=None):
     return prepare(index.factors, output, evidence, Context(), regime=regime).run(evidence)
 
 
-@pytest.mark.parametrize("seed", range(18))
+@pytest.mark.parametrize("seed", range(21))
 def test_scores_of_families_and_their_extensions(seed):
     net, rows, weights = problem(seed)
     score, sizes, names = SCORES[seed // 3], {v: len(net[v].states) for v in net}, sorted(net)
@@ -73,7 +73,7 @@ def test_g2_and_chi2(seed):
         assert found.rows == sum({a, b, *given} <= set(row) for row in rows)
 
 
-@pytest.mark.parametrize("seed", range(18))
+@pytest.mark.parametrize("seed", range(21))
 def test_exact_search_equals_brute_force_and_annealing_finds_it(seed):
     net, rows, weights = problem(seed, most_nodes=5)
     score, sizes = SCORES[seed // 3], {v: len(net[v].states) for v in net}
@@ -99,7 +99,7 @@ def test_exact_search_beyond_one_job():
     net = ss.example("car")
     table = ss.sample(net, 300, seed=0).select(net.names[:11])
     exact, annealed = (
-        ss.learn(table, method=m).metadata["learning"] for m in ("exact", "annealing")
+        ss.learn(table, method=m, score="bic").metadata["learning"] for m in ("exact", "annealing")
     )
     assert table.width > 8
     assert exact["score_value"] == pytest.approx(annealed["score_value"])

@@ -193,10 +193,12 @@ def test_exact_search_states_its_limit():
 def test_alarm_and_nltcs_reach_the_best_known_graphs():
     alarm = standard("alarm")
     table = ss.sample(alarm, 20_000, seed=5)
-    learned = ss.learn(table)
+    learned = ss.learn(table, score="bic")
     assert learned.metadata["learning"]["score_value"] >= ss.score(alarm, table)
     assert ss.compare(learned, alarm).shd <= 8
-    assert ss.learn(SHARED / "data" / "nltcs.csv.gz").metadata["learning"]["score_value"] > -98_520
+    assert ss.compare(ss.learn(table), alarm).shd <= 4
+    nltcs = ss.learn(SHARED / "data" / "nltcs.csv.gz", score="bic")
+    assert nltcs.metadata["learning"]["score_value"] > -98_520
 
 
 def test_a_prior_network_lends_its_states():
@@ -223,11 +225,13 @@ def test_pc_makes_no_test_that_would_pass_anything():
     assert not ss.learn(table, method="pc", time_limit=1e-9).dag.arcs
 
 
-def test_chance_arcs_among_many_columns_are_pruned():
+@pytest.mark.parametrize("score", ["bic", None])
+def test_chance_arcs_among_many_columns_are_pruned(score):
     causes = [coin(f"c{i}") for i in range(100)]
     cases = ss.sample(ss.Network([*causes, copy_of("weak", "c0", 0.6)]), 1000, seed=1)
-    kept = ss.learn(cases, prune=False, required=[("c1", "c2")])
-    net = ss.learn(cases, required=[("c1", "c2")])
+    kept = ss.learn(cases, score=score, prune=False, required=[("c1", "c2")])
+    net = ss.learn(cases, score=score, required=[("c1", "c2")])
     assert len(net.dag.arcs) < 12 < 30 < len(kept.dag.arcs)
-    assert len(kept.dag.arcs) - len(net.dag.arcs) == net.metadata["learning"]["arcs_pruned"]
+    n_dropped = len(kept.dag.arcs) - len(net.dag.arcs) if score else 0  # or they were never taken
+    assert net.metadata["learning"]["arcs_pruned"] == n_dropped
     assert {frozenset(("c0", "weak")), frozenset(("c1", "c2"))} <= {*map(frozenset, net.dag.arcs)}

@@ -19,7 +19,7 @@ def arc_strengths(
         Path | None, typer.Argument(metavar="[DATA]", help="A table by which to judge the arcs.")
     ] = None,
     score: Annotated[
-        Literal["bic", "aic", "bdeu", "k2", "bge", "log-likelihood"], typer.Option()
+        Literal["bic", "aic", "bdeu", "k2", "bge", "log-likelihood", "sparse"], typer.Option()
     ] = "bic",
     weights: learning_options.Weights = None,
     intervened: learning_options.Intervened = None,

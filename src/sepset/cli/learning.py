@@ -33,9 +33,13 @@ def learn(
         Literal["annealing", "hill-climbing", "chow-liu", "pc", "exact"], typer.Option()
     ] = "annealing",
     score: Annotated[
-        str,
-        typer.Option(metavar="NAME", help="bic, aic, bdeu, bdeu:ROWS, k2, bge or log-likelihood."),
-    ] = "bic",
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="sparse, bic, aic, bdeu, bdeu:ROWS, k2, bge or log-likelihood. By default, "
+            "sparse for annealing on discrete columns, and else bic.",
+        ),
+    ] = None,
     prior: learning_options.Prior = "bdeu:1",
     start: Annotated[
         str | None, typer.Option(metavar="NET", help="A network whose graph the search begins at.")
@@ -114,7 +118,7 @@ def learn(
         static=learning_options.static(static),
         method=method,
         score=ss.BDeu(learning_options.number(score[5:], "--score"))
-        if score[:5] == "bdeu:"
+        if score and score[:5] == "bdeu:"
         else score,
         prior=learning_options.prior(prior),
         start=(options.load_any if is_dynamic else options.load)(start) if start else (),

@@ -78,7 +78,9 @@ def cross_validate(
         Literal["annealing", "hill-climbing", "chow-liu", "pc", "exact", "em", "hard-em"] | None,
         typer.Option(help="That of learn or, with --graph, of fit."),
     ] = None,
-    score: Annotated[Literal["bic", "aic", "bdeu", "k2", "bge"] | None, typer.Option()] = None,
+    score: Annotated[
+        Literal["sparse", "bic", "aic", "bdeu", "k2", "bge"] | None, typer.Option()
+    ] = None,
     prior: learning_options.Prior = "bdeu:1",
     max_parents: Annotated[int | None, typer.Option(min=0, metavar="N")] = None,
     weights: learning_options.Weights = None,

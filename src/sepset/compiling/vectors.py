@@ -15,12 +15,14 @@ import numpy as np
 from sepset.compiling.arrays import LANES, NONE, Codes, Floats, Ints
 
 __all__ = [
-    "LANES", "Vector", "allows", "either", "larger", "least_positive", "load", "load_codes",
-    "load_some", "only_where", "over", "plus", "prefetch", "reaches", "shared_ones", "smaller",
-    "spread", "store", "store_some", "times", "total",
+    "EMPTY_TALLY", "LANES", "Vector", "allows", "either", "larger", "least_positive", "load",
+    "load_codes", "load_some", "only_where", "over", "plus", "plus_shared_ones", "prefetch",
+    "reaches", "smaller", "spread", "store", "store_some", "times", "total",
 ]  # fmt: skip
 
 Vector = Any
+
+EMPTY_TALLY = 2.0**52
 
 
 class _Instruction(partial[Vector]):
@@ -139,6 +141,9 @@ def reaches(value: Vector, threshold: Vector) -> Vector:
 
 
 @_instruction
-def shared_ones(words: Ints, at: int, mask: int) -> Vector:
-    """How many set bits each of `words[at : at + LANES]` shares with `mask`."""
-    return np.bitwise_count((words[at : at + LANES] & mask).view(np.uint64)).astype(np.float64)
+def plus_shared_ones(tally: Vector, words: Ints, at: int, mask: int) -> Vector:
+    """`tally` plus how many set bits each of `words[at : at + LANES]` shares with `mask`.
+
+    A tally starts at EMPTY_TALLY, from where a double's bits count as an integer's do.
+    """
+    return tally + np.bitwise_count((words[at : at + LANES] & mask).view(np.uint64)).astype(float)

@@ -14,7 +14,14 @@ from sepset.learning.continuous.regressions import log_likelihood
 from sepset.learning.continuous.scores import bge_score
 from sepset.learning.counting.counter import FamilyCounter
 from sepset.learning.counting.independence import upper_tails
-from sepset.learning.counting.scores import Score, check_score, rule_for, score_name, table_score
+from sepset.learning.counting.scores import (
+    Score,
+    ScoreRule,
+    check_score,
+    rule_for,
+    score_name,
+    table_score,
+)
 from sepset.learning.fitting import em_for
 from sepset.learning.parameters.em import EM, Run, fitting_record
 from sepset.learning.parameters.estimator import expected_log
@@ -82,9 +89,12 @@ def score(
 
 
 def score_of(em: EM, run: Run, score: Score) -> float:
+    return score_by(rule_for(score, em.data.total_weight), em, run)
+
+
+def score_by(rule: ScoreRule, em: EM, run: Run) -> float:
     """The score of the expected counts, plus the entropy of the gaps."""
-    estimator, rule = em.estimator, rule_for(score, em.data.total_weight)
-    total = run.log_likelihoods[-1]
+    estimator, total = em.estimator, run.log_likelihoods[-1]
     for name, node in estimator.whole.items():
         if node._states and not node._family.continuous:
             counts, table = (

@@ -44,7 +44,8 @@ def summary(origin: Origin) -> Iterator[tuple[str, str]]:
         yield "Fitted to", counted(fitting["rows"], "row")
         yield "Prior", str(fitting.get("prior"))
     if "method" in learning:
-        yield "Graph", f"learned by {learning['method']}, with the score {learning.get('score')}"
+        score = learning.get("ranked_by", learning.get("score"))
+        yield "Graph", f"learned by {learning['method']}, with the score {score}"
     if targets := learning.get("targets"):
         yield "With arcs added to predict", ", ".join(targets)
 

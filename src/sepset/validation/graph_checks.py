@@ -19,8 +19,8 @@ from sepset.graph.dag import DAG, Graph, dag_of
 from sepset.learning.continuous.f_tests import f_tests
 from sepset.learning.continuous.softmax_fit import fitted_softmax
 from sepset.learning.continuous.statistics import straightened
+from sepset.learning.counting.in_parts import counter_for
 from sepset.learning.counting.independence import upper_tails
-from sepset.learning.counting.on_cluster import counter_for
 from sepset.learning.fitting import warn_of_no_numbers
 from sepset.learning.parameters.templates import blank_network, known_variables
 from sepset.learning.scoring import TESTS, n_fitted

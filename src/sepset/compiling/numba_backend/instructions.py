@@ -150,20 +150,17 @@ def _either_instruction(typing: Any, guard: Any, yes: Any, no: Any) -> Any:
 
 
 @intrinsic
-def _shared_ones_instruction(typing: Any, words: Any, at: Any, mask: Any) -> Any:
+def _plus_shared_ones_instruction(typing: Any, tally: Any, words: Any, at: Any, mask: Any) -> Any:
     integers = ir.VectorType(ir.IntType(64), LANES)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        first = address(context, builder, args[0], args[1], LANES)
+        first = address(context, builder, args[1], args[2], LANES)
         loaded = builder.load(builder.bitcast(first, integers.as_pointer()), align=8)
-        shared = builder.and_(loaded, _everywhere(builder, integers, args[2]))
+        shared = builder.and_(loaded, _everywhere(builder, integers, args[3]))
         ones = _call_llvm(builder, f"llvm.ctpop.v{LANES}i64", integers, [shared])
-        # AVX2 cannot convert 64-bit integers, so each count becomes the low bits of the double 2⁵².
-        offset = ir.Constant(_LLVM_VECTOR, [2.0**52] * LANES)
-        raised = builder.or_(ones, builder.bitcast(offset, integers))
-        return builder.fsub(builder.bitcast(raised, _LLVM_VECTOR), offset)
+        return builder.bitcast(builder.add(builder.bitcast(args[0], integers), ones), _LLVM_VECTOR)
 
-    return _VECTOR(Span(types.int64), types.int64, types.int64), emit
+    return _VECTOR(_VECTOR, Span(types.int64), types.int64, types.int64), emit
 
 
 def _everywhere(builder: Any, kind: Any, value: Any) -> Any:
@@ -218,7 +215,7 @@ _INSTRUCTIONS = {
     "total": _total_instruction,
     "spread": _spread_instruction,
     "either": _either_instruction,
-    "shared_ones": _shared_ones_instruction,
+    "plus_shared_ones": _plus_shared_ones_instruction,
     "plus": _lane_by_lane(lambda builder, a, b: builder.fadd(a, b)),
     "times": _lane_by_lane(lambda builder, a, b: builder.fmul(a, b)),
     "over": _lane_by_lane(lambda builder, a, b: builder.fdiv(a, b)),

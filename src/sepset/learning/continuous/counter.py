@@ -10,6 +10,7 @@ from dataclasses import replace
 from math import prod
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sepset.compiling import Floats
 from sepset.learning.continuous.additive_scores import AdditiveScorer
@@ -22,7 +23,7 @@ from sepset.learning.continuous.scores import (
 )
 from sepset.learning.continuous.statistics import straightened
 from sepset.learning.counting.counter import Family
-from sepset.learning.counting.on_cluster import counter_for
+from sepset.learning.counting.in_parts import counter_for
 from sepset.learning.counting.scores import Score, ScoreRule, rule_for
 from sepset.tables.chunks import Chunk
 from sepset.tables.dataset import Dataset
@@ -73,18 +74,24 @@ class MixedCounter:
         )
 
     def scores(
-        self, rule: ScoreRule, extended: Sequence[Family], plain: Sequence[Family]
+        self,
+        rule: ScoreRule,
+        extended: Sequence[Family],
+        plain: Sequence[Family],
+        among: NDArray[np.bool_] | None = None,
     ) -> tuple[Floats, Floats]:
         d = self._n_discrete
         wide, single = np.full((len(extended), 1 + len(self.sizes)), -np.inf), np.empty(len(plain))
         is_wide_counted = np.array([family[-1] < d for family in extended], bool)
         is_counted = np.array([family[-1] < d for family in plain], bool)
         if self._discrete:
-            counted = ([f for f in own if f[-1] < d] for own in (extended, plain))
-            found = self._discrete.scores(rule, *counted)
+            first, second = ([f for f in own if f[-1] < d] for own in (extended, plain))
+            found = self._discrete.scores(rule, first, second)
             wide[is_wide_counted, : 1 + d], single[is_counted] = found
         wide[~is_wide_counted] = self._regressed(rule, [f for f in extended if f[-1] >= d], True)
         single[~is_counted] = self._regressed(rule, [f for f in plain if f[-1] >= d], False)[:, 0]
+        if among is not None:
+            wide[:, 1:][~among] = -np.inf
         return wide, single
 
     def p_values(

@@ -10,7 +10,8 @@ from sepset.compiling import NONE, Codes, Floats, Ints, from_python, in_place, i
 from sepset.compiling.vectors import LANES
 from sepset.tables.chunks import Chunk
 
-_WORD = 64
+_WORD = 64  # bits
+_LINE = 64  # bytes
 
 
 class BitSets(NamedTuple):
@@ -20,7 +21,8 @@ class BitSets(NamedTuple):
     for counting LANES *columns* at once. Column 0 holds every row. Then come, for each variable,
     its gaps if it has any, and all its states but the last.
 
-    Rows start out as *groups*: a mask within one word, for rows of one weight.
+    Rows start out as *groups*: a mask within one word, for rows of one weight. The
+    lightest come first.
     """
 
     sizes: Ints  # by variable
@@ -34,23 +36,23 @@ class BitSets(NamedTuple):
     word: Ints  # by group
     mask: Ints
     weight: Floats
+    n_lightest: int  # the groups that weigh as little as the first
 
 
 def as_bits(has_gaps: NDArray[np.bool_], chunk: Chunk) -> BitSets:
     """`has_gaps` is that of the whole table, so that all its chunks have the same columns."""
     distinct = chunk.distinct()
-    order = np.argsort(distinct.row_weights, kind="stable")
+    order = _alike_together(distinct)
+    order = order[np.argsort(distinct.row_weights[order], kind="stable")]
     weights, empty = distinct.row_weights[order], without_rows(chunk.sizes, has_gaps)
     n_words = -(-len(weights) // _WORD)
-    planes, blocks = (
-        np.zeros(n * n_words, np.int64) for n in (empty.first_plane[-1], len(empty.totals))
-    )
+    planes, blocks = (_words(n * n_words) for n in (empty.first_plane[-1], len(empty.totals)))
     rows = np.arange(len(weights))
     begin = np.flatnonzero((rows % _WORD == 0) | (weights != np.roll(weights, 1)))
     masks = np.bitwise_or.reduceat(np.int64(1) << rows % _WORD, begin)
     bits = empty._replace(
         planes=planes, blocks=blocks, n_words=n_words, word=begin // _WORD, mask=masks,
-        weight=weights[begin],
+        weight=weights[begin], n_lightest=int(np.sum(weights[begin] == weights[:1])),
     )  # fmt: skip
     _fill.for_job(chunk.is_small)(
         bits, distinct.kernel_codes, order, weights, np.empty(chunk.sizes.max() + 1)
@@ -58,12 +60,23 @@ def as_bits(has_gaps: NDArray[np.bool_], chunk: Chunk) -> BitSets:
     return bits
 
 
+def _alike_together(chunk: Chunk) -> Ints:
+    """Sort the rows by their largest variables. A cell then lies in about half as many words."""
+    keys, room = np.zeros(chunk.n_rows, np.int64), 2**62 // max(1, chunk.n_rows)
+    for v in np.argsort(-chunk.sizes, kind="stable").tolist():
+        if not (room := room // (int(chunk.sizes[v]) + 1)):
+            break
+        keys *= chunk.sizes[v] + 1
+        keys += chunk.codes[v]
+    return np.sort(keys * chunk.n_rows + np.arange(chunk.n_rows)) % chunk.n_rows
+
+
 def without_rows(sizes: Ints, has_gaps: NDArray[np.bool_]) -> BitSets:
     first_column, none = np.cumsum([1, *(sizes - 1 + has_gaps)]), np.empty(0, np.int64)
     totals = np.zeros(-(-first_column[-1] // LANES) * LANES)
     return BitSets(
         sizes, has_gaps.astype(np.int64), np.cumsum([0, *sizes]), first_column, none, none, totals,
-        0, none, none, np.empty(0),
+        0, none, none, np.empty(0), 0,
     )  # fmt: skip
 
 
@@ -71,15 +84,27 @@ def joined(parts: Sequence[BitSets]) -> BitSets:
     if len(parts) == 1:
         return parts[0]
     before = np.cumsum([0, *(each.n_words for each in parts)])
+    blocks = _words(sum(len(each.blocks) for each in parts))
+    by_block = [each.blocks.reshape(-1, each.n_words * LANES) for each in parts]
+    np.concatenate(by_block, axis=1, out=blocks.reshape(len(by_block[0]), -1))
+    weight = np.concatenate([each.weight for each in parts])
+    order = np.argsort(weight, kind="stable")
     return parts[0]._replace(
         planes=np.hstack([each.planes.reshape(-1, each.n_words) for each in parts]).ravel(),
-        blocks=np.hstack([each.blocks.reshape(-1, each.n_words * LANES) for each in parts]).ravel(),
+        blocks=blocks,
         totals=np.sum([each.totals for each in parts], axis=0),
         n_words=int(before[-1]),
-        word=np.concatenate([each.word + n for each, n in zip(parts, before, strict=False)]),
-        mask=np.concatenate([each.mask for each in parts]),
-        weight=np.concatenate([each.weight for each in parts]),
+        word=np.concatenate([each.word + n for each, n in zip(parts, before, strict=False)])[order],
+        mask=np.concatenate([each.mask for each in parts])[order],
+        weight=weight[order],
+        n_lightest=int(np.sum(weight == weight.min())),
     )
+
+
+def _words(n: int) -> Ints:
+    """Zeros that start on a cache line, since a vector across two lines costs two loads."""
+    words = np.zeros(n + _LINE // 8, np.int64)
+    return words[-words.ctypes.data % _LINE // 8 :][:n]
 
 
 @from_python

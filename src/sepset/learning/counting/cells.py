@@ -1,4 +1,4 @@
-"""Counting a family against every other variable at once.
+"""Counting a family against many other variables at once.
 
 The rows are split into the family's *cells*, each a short list of words with a mask. One pass over
 a cell's list then counts LANES columns, so the work is linear in the rows, and rare cells are
@@ -10,7 +10,16 @@ from typing import NamedTuple
 import numpy as np
 
 from sepset.compiling import NONE, Floats, Ints, in_place, inner
-from sepset.compiling.vectors import LANES, load, plus, shared_ones, spread, store, times
+from sepset.compiling.vectors import (
+    EMPTY_TALLY,
+    LANES,
+    load,
+    plus,
+    plus_shared_ones,
+    spread,
+    store,
+    times,
+)
 from sepset.learning.counting.bits import BitSets
 
 
@@ -37,12 +46,18 @@ NO_SUMS = Sums(np.empty(0, np.int64), np.empty(0))
 
 
 class CountWorkspace(NamedTuple):
-    """One thread's memory. `counts` is `[cell, column]`, for the cells that hold any row."""
+    """One thread's memory. `counts` is `[cell, column]`, for the cells that hold any row.
+
+    Its columns are those of the `chosen` blocks, the first of which is always among them.
+    """
 
     cells: Cells
     spare: Cells
     counts: Floats
     margin: Floats  # by column
+    chosen: Ints
+    first_column: Ints  # by variable that is counted
+    place: Ints  # by block: where it is among the chosen
     sums: Sums  # if the rows are elsewhere, and have been counted there
 
 
@@ -54,7 +69,30 @@ def new_workspace(bits: BitSets, most_cells: int) -> CountWorkspace:
         Cells(*(np.empty(n + 2, np.int64) for n in (n_cells, n_cells, n_places, n_places)))
         for _ in range(2)
     )
-    return CountWorkspace(first, second, np.empty(n_cells * width), np.empty(width), NO_SUMS)
+    indices = (np.zeros(n, np.int64) for n in (width // LANES, len(bits.sizes), width // LANES + 1))
+    chosen, first_column, place = indices
+    counts, margin = np.empty(n_cells * width), np.empty(width)
+    return CountWorkspace(first, second, counts, margin, chosen, first_column, place, NO_SUMS)
+
+
+@in_place
+def choose_columns(bits: BitSets, others: Ints, workspace: CountWorkspace) -> int:
+    """Choose the blocks that hold these variables. Return the width of a cell's counts."""
+    place, n_blocks, n_chosen = workspace.place, len(workspace.chosen), 1
+    for block in range(1, n_blocks):
+        place[block] = NONE
+    for v in others:
+        begin, end = bits.first_column[v], bits.first_column[v + 1]
+        for block in range(begin // LANES, (end + LANES - 1) // LANES):
+            place[block] = 0
+    for block in range(1, n_blocks):
+        if place[block] != NONE:
+            workspace.chosen[n_chosen], place[block] = block, n_chosen
+            n_chosen += 1
+    for v in others:
+        begin = bits.first_column[v]
+        workspace.first_column[v] = place[begin // LANES] * LANES + begin % LANES
+    return n_chosen * LANES
 
 
 @in_place
@@ -79,7 +117,7 @@ def fill_counts(
 
 @in_place
 def count_cells(bits: BitSets, family: Ints, width: int, workspace: CountWorkspace) -> int:
-    """Fill the first `width` columns, leaving out rows with a gap in the family."""
+    """Fill the chosen columns, leaving out rows with a gap in the family."""
     source, target = (
         (workspace.spare, workspace.cells)
         if len(family) % 2
@@ -95,14 +133,27 @@ def count_cells(bits: BitSets, family: Ints, width: int, workspace: CountWorkspa
     for cell in range(n_cells if has_all_rows else 0):
         if start[cell + 1] - start[cell] > start[longest + 1] - start[longest]:
             longest = cell
+    heavier = target.start  # by cell: where its lightest groups end
+    for cell in range(n_cells):
+        place = start[cell + 1]
+        while place > start[cell] and source.group[place - 1] >= bits.n_lightest:
+            place -= 1
+        heavier[cell] = place
     for column in range(0, width, LANES):
-        block, rest = bits.blocks[column * bits.n_words :], load(bits.totals, column)
+        first = workspace.chosen[column // LANES] * LANES
+        block, rest = bits.blocks[first * bits.n_words :], load(bits.totals, first)
         for cell in range(n_cells):
             if cell != longest:  # which is what the others leave
-                total = spread(0.0)
-                for place in range(start[cell], start[cell + 1]):
+                tally = empty = spread(EMPTY_TALLY)
+                for place in range(start[cell], heavier[cell]):
+                    at = bits.word[source.group[place]] * LANES
+                    tally = plus_shared_ones(tally, block, at, source.mask[place])
+                total = times(plus(tally, spread(-EMPTY_TALLY)), spread(bits.weight[0]))
+                for place in range(heavier[cell], start[cell + 1]):
                     group = source.group[place]
-                    ones = shared_ones(block, bits.word[group] * LANES, source.mask[place])
+                    at = bits.word[group] * LANES
+                    tally = plus_shared_ones(empty, block, at, source.mask[place])
+                    ones = plus(tally, spread(-EMPTY_TALLY))
                     total = plus(total, times(ones, spread(bits.weight[group])))
                 store(workspace.counts, cell * width + column, total)
                 rest = plus(rest, times(total, spread(-1.0)))
@@ -126,14 +177,18 @@ def _count_cells_in_numpy(
         state, place = np.nonzero(masks)
         keys, cell = np.unique(cell[place] * bits.sizes[v] + state, return_inverse=True)
         group, mask, parents = group[place], masks[state, place], keys // bits.sizes[v]
-    shared = blocks[: width // LANES, bits.word[group]].transpose(1, 0, 2).reshape(-1, width)
-    weighted = np.bitwise_count((shared & mask[:, None]).view(np.uint64)) * bits.weight[group, None]
+    chosen, is_light = workspace.chosen[: width // LANES], group < bits.n_lightest
+    shared = blocks[chosen, bits.word[group, None]].reshape(-1, width)
+    ones = np.bitwise_count((shared & mask[:, None]).view(np.uint64))
     slots = cell[:, None] * width + np.arange(width)
-    counts = np.bincount(slots.ravel(), weighted.ravel(), len(parents) * width).reshape(-1, width)
+    tallies = np.bincount(slots[is_light].ravel(), ones[is_light].ravel(), len(parents) * width)
+    counts = (tallies * bits.weight[0]).reshape(-1, width)
+    heavier = ones[~is_light] * bits.weight[group[~is_light], None]
+    np.add.at(counts.reshape(-1), slots[~is_light].ravel(), heavier.ravel())
     if not bits.has_gaps[family].any():  # the longest is found by subtraction, and rounds so
         longest = np.bincount(cell).argmax()
-        counts[longest] = 0
-        counts[longest] = np.subtract.accumulate(np.vstack([bits.totals[:width], counts]))[-1]
+        counts[longest], totals = 0, bits.totals.reshape(-1, LANES)[chosen].ravel()
+        counts[longest] = np.subtract.accumulate(np.vstack([totals, counts]))[-1]
     workspace.counts[: counts.size], workspace.cells.parents[: len(parents)] = (
         counts.ravel(),
         parents,

@@ -5,6 +5,7 @@ from functools import partial
 from math import prod
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sepset.compiling import SMALL_JOB_SECONDS, Floats, Ints, check_range
 from sepset.compiling.sets import Sets, pack
@@ -19,8 +20,10 @@ from sepset.tables.dataset import Dataset
 from sepset.threads import run_jobs
 
 Family = tuple[int, ...]  # the parents in rising order, then the child
+Work = Callable[[Sets, Ints, CountWorkspace], None]  # on a span of the families
 
-_WORK_PER_JOB = 2**21  # words × columns × cells: about half a millisecond
+_WORK_PER_JOB = 2**22  # words × columns × cells: about half a millisecond
+_MOST_CELLS_IN_A_WORD = 32
 _FEW_JOBS = 3  # these end sooner than threads could start
 _INTERPRETED_SECONDS_PER_COLUMN = 2e-5  # of one family
 _INTERPRETED_SECONDS_PER_CELL = 1e-4  # of one test
@@ -46,34 +49,49 @@ class FamilyCounter:
         return rule_for(score, self.total_weight, self._grain)
 
     def entries(self, family: Sequence[int]) -> int:
-        return prod(self.sizes[v] for v in family)
+        return prod([self.sizes[v] for v in family])
 
     def n_parameters(self, rule: ScoreRule, family: Family) -> int:
         return self.entries(family[:-1]) * (self.sizes[family[-1]] - 1)
 
     def scores(
-        self, rule: ScoreRule, extended: Sequence[Family], plain: Sequence[Family]
+        self,
+        rule: ScoreRule,
+        extended: Sequence[Family],
+        plain: Sequence[Family],
+        among: NDArray[np.bool_] | None = None,
     ) -> tuple[Floats, Floats]:
         """For each of the `extended` a row: its score, then that with each variable as one more
         parent. For each of the `plain`, its score.
+
+        `among` is extended families × variables: the extensions to count. The others get -inf.
         """
-        score, n, width = score_families.for_job(self._is_small), len(extended), 1 + len(self.sizes)
-        out = np.empty(n * width + len(plain))
+        is_counted = np.ones((len(extended), 1 + len(self.sizes)), bool)
+        if among is not None:
+            is_counted[:, 1:] = among
+        others = _sets_of(is_counted[:, 1:], len(plain))
+        score = score_families.for_job(self._is_small)
+        out = np.empty(len(extended) + len(others.members) + len(plain))
         self._run(
             [*extended, *plain],
-            len(extended),
-            lambda sets, span, workspace: score(self._bits, rule, sets, span, n, workspace, out),
+            others,
+            lambda sets, span, workspace: score(
+                self._bits, rule, sets, others, span, workspace, out
+            ),
         )
-        return out[: n * width].reshape(n, width), out[n * width :]
+        found, n_found = np.full(is_counted.shape, -np.inf), len(out) - len(plain)
+        found[is_counted] = out[:n_found]
+        return found, out[n_found:]
 
     def statistics(self, families: Sequence[Family], pearson: bool) -> Floats:
         """For each family, G² or χ² of its child and each variable, given its parents."""
         out = np.zeros((len(families), len(self.sizes)))
         measure, flat = measure_dependence.for_job(self._is_small), out.reshape(-1)
+        every = _sets_of(np.ones(out.shape, bool), 0)
         self._run(
             families,
-            len(families),
-            lambda sets, span, workspace: measure(self._bits, sets, span, pearson, workspace, flat),
+            every,
+            lambda sets, span, room: measure(self._bits, sets, every, span, pearson, room, flat),
         )
         return out.clip(0)
 
@@ -95,7 +113,7 @@ class FamilyCounter:
         if not len(out):
             return out
         height = max(self.sizes[family[-1]] for family in families)
-        width = max(self.sizes[v] for v in tested.members)
+        width = int(self._bits.sizes[tested.members].max())
         n_cells = len(out) * width * min(max(map(self.entries, families)), self.total_weight)
         add = sum_strata.for_job(
             self._is_small and n_cells * _INTERPRETED_SECONDS_PER_CELL < SMALL_JOB_SECONDS
@@ -105,22 +123,22 @@ class FamilyCounter:
             table = new_stratum(height, width)
             add(self._bits, sets, tested, span, pearson, workspace, table, out.reshape(-1))
 
-        self._run(families, len(families), work)
+        self._run(families, tested, work)
         return out
 
-    def _run(
-        self,
-        families: Sequence[Family],
-        n_wide: int,
-        work: Callable[[Sets, Ints, CountWorkspace], None],
-    ) -> None:
+    def _run(self, families: Sequence[Family], others: Sets, work: Work) -> None:
         if not families:
             return
-        sets, entries = pack(families), [self.entries(family) for family in families]
+        sets = pack(families)
         check_range("A variable", sets.members, 0, len(self.sizes))
-        n, most = len(families), max(entries)
-        words = len(self._bits.blocks) * n_wide // n + LANES * self._bits.n_words
-        step = 1 + _WORK_PER_JOB // (words * min(32, sum(entries) // n))
+        entries = np.multiply.reduceat(self._bits.sizes[sets.members], sets.start[:-1], dtype=float)
+        self._count(sets, others, entries, work)
+
+    def _count(self, sets: Sets, others: Sets, entries: Floats, work: Work) -> None:
+        n, most = len(entries), int(min(entries.max(), 2.0**62))
+        columns = LANES + min(len(self._bits.totals), LANES * len(others.members) // n)
+        cells = int(min(_MOST_CELLS_IN_A_WORD, entries.sum() / n))
+        step = 1 + _WORK_PER_JOB // (self._bits.n_words * columns * cells)
         jobs = [np.array([first, min(first + step, n)]) for first in range(0, n, step)]
 
         def start_worker(stop: Ints) -> Callable[[Ints], None]:
@@ -134,3 +152,9 @@ class FamilyCounter:
             self._room, self._workspace = 2 * most, new_workspace(self._bits, 2 * most)
         for span in jobs:
             work(sets, span, self._workspace)
+
+
+def _sets_of(is_member: NDArray[np.bool_], n_empty: int) -> Sets:
+    """Return a set for each row, and then some empty ones."""
+    places, (n_rows, width) = np.flatnonzero(is_member), is_member.shape
+    return Sets(places.searchsorted(np.arange(n_rows + n_empty + 1) * width), places % width)

@@ -11,7 +11,7 @@ import numpy as np
 from sepset.compiling import Floats, Ints, from_python, in_place
 from sepset.compiling.sets import Sets, members_of
 from sepset.learning.counting.bits import BitSets
-from sepset.learning.counting.cells import CountWorkspace, fill_counts
+from sepset.learning.counting.cells import CountWorkspace, choose_columns, fill_counts
 from sepset.learning.counting.extensions import ROUNDING
 from sepset.learning.counting.null_moments import N_SUMS, Stratum, add_stratum
 
@@ -32,8 +32,9 @@ def sum_strata(
     out: Floats,
 ) -> None:
     """Test each family's last against each of its `others`. `out` is `[test, sum]`."""
-    width, least, parents = len(bits.totals), ROUNDING * bits.totals[0], workspace.cells.parents
+    least, parents = ROUNDING * bits.totals[0], workspace.cells.parents
     for index in range(span[0], span[1]):
+        width = choose_columns(bits, members_of(others, index), workspace)
         n_cells, first = fill_counts(bits, members_of(families, index), index, width, workspace), 0
         while first < n_cells:
             end = first + 1
@@ -41,17 +42,18 @@ def sum_strata(
                 end += 1
             for test in range(others.start[index], others.start[index + 1]):
                 v = others.members[test]
+                begin = workspace.first_column[v] + bits.has_gaps[v]
                 for row in range(end - first):
                     counts = workspace.counts[(first + row) * width :]
-                    _copy_row(bits, v, counts, least, table.counts[row * bits.sizes[v] :])
+                    _copy_row(bits, v, begin, counts, least, table.counts[row * bits.sizes[v] :])
                 add_stratum(table, end - first, bits.sizes[v], pearson, out[test * N_SUMS :])
             first = end
 
 
 @in_place
-def _copy_row(bits: BitSets, v: int, counts: Floats, least: float, row: Floats) -> None:
+def _copy_row(bits: BitSets, v: int, begin: int, counts: Floats, least: float, row: Floats) -> None:
     """A cell's counts for each state of `v`. The last is what the gaps and the others leave."""
-    begin, last = bits.first_column[v] + bits.has_gaps[v], bits.sizes[v] - 1
+    last = bits.sizes[v] - 1
     rest = counts[0] - counts[begin - 1] if bits.has_gaps[v] else counts[0]
     for state in range(last + 1):
         count = counts[begin + state] if state < last else rest

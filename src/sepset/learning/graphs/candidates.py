@@ -1,4 +1,9 @@
-"""Candidate parent sets: every family counted so far, with the extensions that improve on it."""
+"""Candidate parent sets: every family counted so far, with the extensions that improve on it.
+
+Among many variables, most families are extended only by the few that are *near* their child (as in
+Friedman, Nachman and Peér's sparse candidates, 1999). Those are the best extensions of the families
+that were counted against every variable, and the child's neighbours in the graphs so far.
+"""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -12,6 +17,8 @@ from sepset.learning.graphs.scorer import Scorer, families_of, with_parent
 
 _MOST_OPTIONS = 64  # for a family with optional parents; the others keep all of theirs
 _MAX_BATCH_CELLS = 2**22
+_NEAREST = 12  # from each family that is counted against every variable
+_ALL_ARE_NEAR = 24  # variables
 
 
 class Candidates(NamedTuple):
@@ -32,26 +39,38 @@ class Candidates(NamedTuple):
 class CandidateCache:
     """The families that have been counted, kept ranked for the walk."""
 
-    def __init__(self, scorer: Scorer) -> None:
+    def __init__(self, scorer: Scorer, has_numbers: bool) -> None:
+        """A regression's extensions all come at once, so with numbers every variable is near."""
+        self._all_are_near = has_numbers or scorer.n <= _ALL_ARE_NEAR
         self._scorer, n = scorer, scorer.n
         self._families: list[Family] = []
-        self._seen: set[Family] = set()
+        self._seen, self._seen_in_full = set[Family](), set[Family]()
+        self._is_near = np.zeros((n, n), bool)  # [child, parent]
         self._child, self._is_counted = np.empty(0, np.int64), np.empty(0, bool)
         self.candidates = Candidates(
             pack([]), pack([]), pack([]), np.empty(0), self._child, np.full(n * n, -np.inf)
         )
-        self.add(families_of(scorer.constraints.required))
+        self.add(families_of(scorer.constraints.required), in_full=True)
 
     def __len__(self) -> int:
         return len(self._families)
 
-    def add(self, families: Iterable[Family]) -> int:
+    def add(self, families: Iterable[Family], in_full: bool = False) -> int:
         """Count those that are new, and return their number."""
-        new = [family for family in dict.fromkeys(families) if family not in self._seen]
+        in_full |= self._all_are_near
+        seen = self._seen_in_full if in_full else self._seen
+        new = [family for family in dict.fromkeys(families) if family not in seen]
+        seen.update(new)
         step = 1 + _MAX_BATCH_CELLS // self._scorer.n
         for first in range(0, len(new), step):
-            self._add(new[first : first + step])
+            self._add(new[first : first + step], in_full)
         return len(new)
+
+    def bring_near(self, graph: list[Family]) -> None:
+        """Make each variable's Markov blanket and grandparents near to it."""
+        pairs = [(v, w) for family in graph for v in family for w in family]
+        pairs += [(f[-1], w) for f in graph for v in f[:-1] for w in graph[v]]
+        self._is_near[tuple(zip(*pairs, strict=True))] = True
 
     def families(self, options: Ints) -> list[Family]:
         owners = self.candidates.family[options]
@@ -70,23 +89,16 @@ class CandidateCache:
             found.update((f, None) for f in self.families(part) if f not in self._seen)
         return list(found)
 
-    def _add(self, new: list[Family]) -> None:
+    def _add(self, new: list[Family], in_full: bool) -> None:
         candidates, n, rows = self.candidates, self._scorer.n, np.arange(len(new))
-        own, extended = self._scorer.extensions(new)
         child, parents = np.array([f[-1] for f in new]), pack([f[:-1] for f in new])
-        extended[extended <= own[:, None] + self._scorer.least_gain] = -np.inf
-        if self._families and n > _MOST_OPTIONS:
-            least = np.partition(extended, -_MOST_OPTIONS, axis=1)[:, -_MOST_OPTIONS]
-            extended[extended < least[:, None]] = -np.inf
-        extended[rows, child] = own
-        extra = np.argsort(-extended, axis=1, kind="stable")
-        score = np.take_along_axis(extended, extra, axis=1)
-        is_option = score > -np.inf
-        lengths, best = is_option.sum(axis=1), score[:, 0]
-        options = Sets(np.append(0, np.cumsum(lengths)), extra[is_option])
-        np.maximum.at(
-            candidates.reach, options.members * n + child.repeat(lengths), score[is_option]
-        )
+        among = None if in_full else self._is_near[child]
+        options, score = self._options(child, *self._scorer.extensions(new, (), among))
+        lengths, best = np.diff(options.start), score[options.start[:-1]]
+        if in_full:
+            is_near = np.arange(len(score)) - options.start[:-1].repeat(lengths) < _NEAREST
+            self._is_near[child.repeat(lengths)[is_near], options.members[is_near]] = True
+        np.maximum.at(candidates.reach, options.members * n + child.repeat(lengths), score)
         owner = rows.repeat(np.diff(parents.start))
         np.maximum.at(candidates.reach, parents.members * n + child[owner], best[owner])
 
@@ -95,15 +107,24 @@ class CandidateCache:
         self._seen.update(new)
         self._child = np.append(self._child, child)
         self._is_counted = np.append(self._is_counted, options.members == child.repeat(lengths))
-        options, scores = (
-            _joined(candidates.options, options),
-            np.append(candidates.score, score[is_option]),
-        )
+        options, scores = _joined(candidates.options, options), np.append(candidates.score, score)
         order = np.lexsort((-scores[options.start[:-1]], self._child))
         ranked = Sets(np.searchsorted(self._child[order], np.arange(n + 1)), order)
         self.candidates = Candidates(
             ranked, _joined(candidates.parents, parents), options, scores, family, candidates.reach
         )
+
+    def _options(self, child: Ints, own: Floats, extended: Floats) -> tuple[Sets, Floats]:
+        """Return each family's options, best first, and their scores."""
+        is_option, rows = extended > own[:, None] + self._scorer.least_gain, np.arange(len(own))
+        is_option[rows, child], extended[rows, child] = True, own
+        row, extra = np.divmod(np.flatnonzero(is_option), self._scorer.n)
+        extra = extra[np.lexsort((-extended[row, extra], row))]
+        if self._families:
+            rank = np.arange(len(row)) - row.searchsorted(rows)[row]
+            is_kept = (rank < _MOST_OPTIONS) | (extra == child[row])
+            row, extra = row[is_kept], extra[is_kept]
+        return Sets(row.searchsorted(np.arange(len(own) + 1)), extra), extended[row, extra]
 
 
 def _joined(first: Sets, second: Sets) -> Sets:

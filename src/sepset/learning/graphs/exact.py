@@ -89,7 +89,7 @@ class _LocalScores:
             self._sums[0][parents | 1 << child]
             - by_row[parents]
             - rule.penalty * (size - 1) * self._entries[parents]
-            - self._scorer.least_gain * self.members[parents]
+            - (rule.arc_penalty + self._scorer.least_gain) * self.members[parents]
         )
         return scores
 
@@ -99,6 +99,7 @@ class _LocalScores:
         required = sum(1 << v for v in scorer.constraints.required[child])
         allowed = sum(1 << v for v in np.flatnonzero(scorer.constraints.allowed[child]).tolist())
         price = scorer.rule.penalty * (size - 1) * (self._entries - self._entries[required])
+        price -= scorer.rule.cell_penalty * (size - 1) * self._entries[required]
         fits = (self.subsets & required == required) & (self.subsets & ~allowed == 0)
         fits &= (self.members <= scorer.constraints.max_parents) & (
             price <= scorer.counter.total_weight * np.log(size)

@@ -54,7 +54,7 @@ def learn(
     time: str | None = None,
     static: Names | None = None,
     method: str = "annealing",
-    score: Score = "bic",
+    score: Score | None = None,
     prior: Prior = DEFAULT_PRIOR,
     start: Graph | Iterable[Arc] = (),
     required: Iterable[Arc] = (),
@@ -89,8 +89,10 @@ def learn(
 
     Every row counts, gaps and all. Columns of many numbers are cut into `bins`, and ID-like ones
     are left out with a warning. `method` is "annealing", "hill-climbing", "chow-liu", "exact", or
-    "pc" with its `test` and `alpha`. `score` is "bic", "aic", "bdeu", "k2", "log-likelihood" or a
-    `BDeu`.
+    "pc" with its `test` and `alpha`. `score` is "sparse", "bic", "aic", "bdeu", "k2",
+    "log-likelihood" or a `BDeu`. By default, annealing on discrete columns ranks graphs by
+    "sparse", which finds weak arcs that BIC leaves out; other searches use BIC; and the record
+    gives the result's BIC.
 
     With `continuous=True`, or a list of names, columns of numbers become `GaussianNode`s in place
     of bins, and skewed ones get a `transform`. With `additive`, a node's discrete parents only add
@@ -111,8 +113,8 @@ def learn(
 
     Annealing and hill climbing begin at `start`, a graph or a list of arcs, which they may change.
     `required` and `forbidden` list arcs, and no arc leads from one of the `tiers` to an earlier
-    one. `max_entries` keeps the graph's `plan` affordable. With `prune`, annealing by BIC ends by
-    dropping the arcs that chance would give among so many columns. `steps` is the annealing's
+    one. `max_entries` keeps the graph's `plan` affordable. With `prune`, annealing keeps out the
+    arcs that chance would give among so many columns. `steps` is the annealing's
     effort, and `time_limit`, in seconds, makes a search return its best so far. `bootstrap` is a
     number of resamples from which to judge each arc. `metadata["learning"]` records how it went.
 
@@ -123,7 +125,8 @@ def learn(
     """
     context = Context(threads, max_memory, max_work, progress, seed, scheduler)
     rng = context.generator()
-    record = {"method": one_of("method", method, METHODS), "score": score_name(score)}
+    reported = "bic" if score is None else score
+    record = {"method": one_of("method", method, METHODS), "score": score_name(reported)}
     refuse_true(
         max_parents=max_parents, max_entries=max_entries, steps=steps, time_limit=time_limit,
         bootstrap=bootstrap, lags=lags,
@@ -163,14 +166,17 @@ def learn(
             phases = Phases.read(reader, data, ignore, sequence, time, static, lags)
         with passing_on_warnings(["bins"] * is_finer):
             table = phases.late if phases else reader.every_column(data, ignore, known)
-        check_score(score, bool(table.schema.continuous))
+        check_score(reported, bool(table.schema.continuous))
+        is_sparse = score is None and method == "annealing" and not table.schema.continuous
+        ranking = "sparse" if is_sparse else reported
+        record["ranked_by"] = score_name(ranking)
         warn_of_no_numbers(learn, continuous, transform=transform, additive=additive)
         constraints = Constraints.checked(table, required, forbidden, tiers, max_parents)
         constraints = phases.forwards(constraints) if phases else constraints
         first = constraints.starting_graph(table, start)
         search = Search(
             method,
-            score,
+            ranking,
             constraints,
             *effort,
             context.for_steps(),
@@ -182,7 +188,7 @@ def learn(
         is_random = bool(bootstrap or (favouring and favouring.may_draw(table)))
         _warn_of_unused(search, table.has_gaps, None if favouring else max_parents, is_random)
         if phases:
-            dbn = phases.learned(search, prior, context, record)
+            dbn = phases.learned(search, reported, prior, context, record)
             _warn_of_unfounded(dbn, table, ())
             return dbn
         search = favouring.search if favouring else search
@@ -201,7 +207,7 @@ def learn(
             arcs = bootstrap and arc_confidences(search, table, graph, bootstrap, rng, budget)
     warn_of_lost_arcs(found.arcs_lost)
     learning = record | {
-        "score_value": score_of(em, run, score),
+        "score_value": score_of(em, run, reported),
         "rows": table.n_rows_read,
         "total_weight": table.total_weight,
         "stopped": found.stopped,
@@ -274,8 +280,10 @@ def _warn_of_unused(
         unused |= {"steps": search.steps, "prune": search.prune}
         if not (has_rounds or is_random):
             unused["seed"] = search.context.seed
-    elif search.score != "bic":
-        warn_of_no_effect(learn, "unless BIC is what ranks the graphs", prune=search.prune)
+    elif search.score not in ("bic", "sparse"):
+        warn_of_no_effect(
+            learn, "unless BIC or the sparse score ranks the graphs", prune=search.prune
+        )
     if method in ("chow-liu", "pc", "exact") and not has_rounds:
         unused["start"] = () if search.start == search.constraints.required else search.start
     if method == "chow-liu":
@@ -285,5 +293,5 @@ def _warn_of_unused(
             unused["time_limit"] = search.time_limit
     warn_of_no_effect(learn, why, **unused)
     is_other_than_likelihood = method == "chow-liu" and search.score != "log-likelihood"
-    if method == "pc" or (is_other_than_likelihood and not has_rounds):
+    if search.score != "bic" and (method == "pc" or (is_other_than_likelihood and not has_rounds)):
         warn_of_no_effect(learn, f"on the search {why}, only on the record", score=search.score)

@@ -32,6 +32,7 @@ class Walk(NamedTuple):
     """The present order, each variable's best option in it, and scratch space."""
 
     order: Ints
+    movable: Ints  # the variables that may have an arc
     place: Ints  # by variable
     option: Ints  # its best, in this order
     best_with: Ints  # [child, parent]: the child's best option if that parent came before it too
@@ -42,12 +43,13 @@ class Walk(NamedTuple):
     links: Links
 
 
-def new_walk(order: list[int], most_arcs: int) -> Walk:
+def new_walk(order: list[int], movable: Ints, most_arcs: int) -> Walk:
     n = len(order)
     option, best_with, is_stale, own, other = (np.zeros(k, np.int64) for k in (n, n * n, n, n, n))
     links = Links(*(np.zeros(k, np.int64) for k in (n, most_arcs, most_arcs, n)))
     return Walk(
         np.array(order),
+        movable,
         np.argsort(order),
         option,
         best_with,
@@ -73,7 +75,7 @@ def sweep_orders(
             candidates, walk.option, walk.order, walk.place, walk.links, random_at(key, -1 - sweep)
         )
         _choose_options(candidates, walk)
-        for v in range(n):
+        for v in walk.movable:
             _score_own_places(candidates, walk, v)
             _score_others(candidates, walk, v)
             here = walk.value[walk.place[v]]
@@ -105,6 +107,14 @@ def _best_option(candidates: Candidates, place: Ints, child: int) -> int:
             if candidates.score[option] > best_score:
                 best, best_score = option, candidates.score[option]
     return best
+
+
+@inner
+def _has_parent(candidates: Candidates, option: int, v: int) -> bool:
+    found: bool = candidates.options.members[option] == v
+    for parent in members_of(candidates.parents, candidates.family[option]):
+        found |= parent == v
+    return found
 
 
 @inner
@@ -156,7 +166,7 @@ def _score_others(candidates: Candidates, walk: Walk, v: int) -> None:
     for place in range(here + 1, n):
         w = walk.order[place]
         now = candidates.score[walk.option[w]]
-        if reach[w] >= now:
+        if reach[w] >= now and _has_parent(candidates, walk.option[w], v):
             option = walk.other[place] = _best_option(candidates, walk.place, w)
             change += -inf if option == NONE else candidates.score[option] - now
         walk.value[place] += change
@@ -221,7 +231,9 @@ def _move(candidates: Candidates, walk: Walk, v: int, target: int) -> None:
         w = walk.order[place]
         is_affected |= candidates.reach[w * n + v] >= candidates.score[walk.option[v]]
         if candidates.reach[v * n + w] >= candidates.score[walk.option[w]]:
-            walk.option[w], walk.is_stale[w] = _best_option(candidates, walk.place, w), 1
+            walk.is_stale[w] = 1
+            if walk.other[place + step] != NONE:
+                walk.option[w] = walk.other[place + step]
     if is_affected:
         walk.option[v], walk.is_stale[v] = _best_option(candidates, walk.place, v), 1
 

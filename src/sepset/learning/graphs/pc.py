@@ -10,6 +10,7 @@ from itertools import combinations, islice
 import numpy as np
 from numpy.typing import NDArray
 
+from sepset.compiling.sets import pack
 from sepset.graph.dag import reached
 from sepset.graph.orienting import PartlyDirected
 from sepset.learning.counting.counter import Family
@@ -35,9 +36,12 @@ def pc_stable(
         while not budget.is_spent and (batch := list(islice(tests, _BATCH))):
             families, others = zip(*batch, strict=True)
             p_values = counter.p_values(families, others, test == "chi2")
-            made = ((family[:-1], family[-1], w) for family, own in batch for w in own)
-            for (given, v, w), p in zip(made, p_values.tolist(), strict=True):
-                pair, weakness[v, w] = (min(v, w), max(v, w)), max(weakness[v, w], p)
+            owner = np.arange(len(batch)).repeat([*map(len, others)])
+            tested = np.array([family[-1] for family in families])[owner], pack(others).members
+            np.fmax.at(weakness, tested, p_values)
+            made = (each[p_values > alpha].tolist() for each in (owner, *tested, p_values))
+            for place, v, w, p in zip(*made, strict=True):
+                pair, given = (min(v, w), max(v, w)), families[place][:-1]
                 is_required = v in constraints.required[w] or w in constraints.required[v]
                 if p > separators.get(pair, (alpha,))[0] and not is_required:
                     separators[pair], adjacent[v, w], adjacent[w, v] = (p, given), 0, 0

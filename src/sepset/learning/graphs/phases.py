@@ -105,9 +105,9 @@ class Phases:
         return replace(given, allowed=given.allowed & ~is_barred)
 
     def learned(
-        self, search: Search, prior: Prior, context: Context, record: dict[str, Any]
+        self, search: Search, score: Score, prior: Prior, context: Context, record: dict[str, Any]
     ) -> DynamicNetwork:
-        """`search` is one for the late table."""
+        """`search` is one for the late table, and `score` the one to record."""
         data, rng = self.data, context.generator()
         latest, nodes, outcomes = dict[str, Node](), list[Node](), list[Outcome]()
         with context.reporting_share("Learning") as report:
@@ -137,7 +137,7 @@ class Phases:
         warn_of_lost_arcs(arcs_lost := sum(each.arcs_lost for each in outcomes))
         timed_out = any(each.stopped == OUT_OF_TIME for each in outcomes)
         learning = record | {
-            "score_value": self._score(dbn, search.score, prior),
+            "score_value": self._score(dbn, score, prior),
             "lags": self.lags,
             "static": data.static,
             **{key: dbn.metadata["fitting"][key] for key in ("rows", "sequences", "total_weight")},

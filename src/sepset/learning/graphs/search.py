@@ -15,11 +15,11 @@ import numpy as np
 from sepset.context import Context
 from sepset.learning.continuous.completion import with_drawn_fillings
 from sepset.learning.continuous.counter import MixedCounter
-from sepset.learning.counting.on_cluster import counter_for
-from sepset.learning.counting.scores import Score
+from sepset.learning.counting.in_parts import counter_for
+from sepset.learning.counting.scores import Score, ScoreRule, against_chance, rule_for
 from sepset.learning.experiments.counter import ExperimentalCounter
 from sepset.learning.fitting import em_for
-from sepset.learning.graphs.annealing import anneal, default_steps
+from sepset.learning.graphs.annealing import Steps, anneal
 from sepset.learning.graphs.budget import OUT_OF_TIME, Budget
 from sepset.learning.graphs.climbing import climb
 from sepset.learning.graphs.constraints import Constraints, Parents
@@ -31,12 +31,13 @@ from sepset.learning.parameters.em import EM, MAX_ITERATIONS, TOLERANCE, Run
 from sepset.learning.parameters.estimator import Estimate
 from sepset.learning.parameters.templates import blank_network
 from sepset.learning.priors import DEFAULT_PRIOR, Prior
-from sepset.learning.scoring import score_of
+from sepset.learning.scoring import score_by
 from sepset.tables.dataset import Dataset
 
 METHODS = ("annealing", "hill-climbing", "chow-liu", "pc", "exact")
 
 _MAX_ROUNDS, _DRAWS, _FEWEST_DRAWS = 20, 16, 2
+_ROUNDS_BY_BIC = 2  # the first fillings are poor, and the sparse score would model their faults
 _SLIGHT_GAIN = 0.1  # nats
 
 
@@ -87,7 +88,8 @@ class Search:
     def run(self, data: Dataset, rng: np.random.Generator, budget: Budget) -> Outcome:
         budget = replace(budget, deadline=time.monotonic() + self.time_limit)
         limits = self.limits_for(data, self.max_entries)
-        steps = default_steps(len(data.schema.nodes)) if self.steps is None else self.steps
+        usual = Steps.by_default(len(data.schema.nodes), self.score)
+        steps = usual if self.steps is None else Steps(self.steps, self.steps)
         if data.has_gaps and self.method != "pc":
             return self._with_gaps(data, limits, steps, rng, budget)
         return self._on_complete_rows(data, self.start, limits, steps, rng, budget)
@@ -97,14 +99,14 @@ class Search:
         data: Dataset,
         start: Parents,
         limits: Tractability,
-        steps: int,
+        steps: Steps,
         rng: np.random.Generator,
         budget: Budget,
     ) -> Outcome:
         counter = self._counter(data)
-        scorer = Scorer(counter, self.score, self.constraints)
+        scorer = Scorer(counter, self._against_chance(counter.rule(self.score)), self.constraints)
         if self.method == "annealing":
-            graph, stopped = anneal(scorer, start, steps, rng, budget)
+            graph, stopped = anneal(scorer, start, steps, rng, budget, bool(data.schema.continuous))
         elif self.method == "hill-climbing":
             graph, stopped = climb(scorer, start, budget)
         elif self.method == "exact":
@@ -112,7 +114,9 @@ class Search:
         elif self.method == "chow-liu":
             from sepset.learning.graphs.chow_liu import best_tree
 
-            graph, stopped = best_tree(Scorer(counter, "log-likelihood", self.constraints))
+            graph, stopped = best_tree(
+                Scorer(counter, counter.rule("log-likelihood"), self.constraints)
+            )
         else:
             from sepset.learning.graphs.pc import pc_stable
 
@@ -127,6 +131,11 @@ class Search:
         if isinstance(counter, MixedCounter | ExperimentalCounter):
             additive = [f[-1] for f in families_of(graph) if counter.is_additive(scorer.rule, f)]
         return Outcome(graph, stopped, arcs_lost, arcs_pruned, additive=additive)
+
+    def _against_chance(self, rule: ScoreRule) -> ScoreRule:
+        is_pruned = self.prune and (self.method, self.score) == ("annealing", "sparse")
+        is_open = self.constraints.allowed | self.constraints.allowed.T
+        return against_chance(rule, int(is_open.sum()) // 2) if is_pruned else rule
 
     def _counter(self, data: Dataset) -> Counter:
         if data.schema.regimes:
@@ -146,15 +155,17 @@ class Search:
         self,
         data: Dataset,
         limits: Tractability,
-        steps: int,
+        steps: Steps,
         rng: np.random.Generator,
         budget: Budget,
     ) -> Outcome:
         is_mixed, draws = bool(data.schema.continuous), _DRAWS
         effort = _MIXED_ROUNDS if is_mixed else _DISCRETE_ROUNDS
-        rough, steps = (effort.least_gain, effort.iterations), ceil(steps * effort.share_of_steps)
+        rough = effort.least_gain, effort.iterations
+        steps = Steps(*(ceil(each * effort.share_of_steps) for each in steps))
         while draws > _FEWEST_DRAWS and draws * data.n_rows > effort.completed_rows:
             draws //= 2
+        rule = self._against_chance(rule_for(self.score, data.total_weight))
         best = latest = Outcome(self.start, "", 0)
         em, run = fitted(data, best.graph, DEFAULT_PRIOR, None, rough)
         best_score, stopped = -inf, f"structural EM took all its {_MAX_ROUNDS} rounds"
@@ -164,11 +175,13 @@ class Search:
                 net, data, draws, key
             )
             part = budget.part(done - 1, _MAX_ROUNDS)
-            latest = self._on_complete_rows(
+            is_early = self.score == "sparse" and done <= _ROUNDS_BY_BIC
+            search = replace(self, score="bic") if is_early else self
+            latest = search._on_complete_rows(
                 filled, latest.graph, limits, steps, rng, part
             )._replace(rounds=done)
             em, run = fitted(data, latest.graph, DEFAULT_PRIOR, filled, rough, latest.additive)
-            score = score_of(em, run, self.score)
+            score = score_by(rule, em, run)
             if score > best_score + effort.least_gain * data.total_weight:
                 best, best_score = (
                     latest._replace(estimate=run.estimate if is_mixed else None),

@@ -14,7 +14,7 @@ from sepset.compiling import Floats
 from sepset.learning.continuous.additive_scores import AdditiveScorer
 from sepset.learning.continuous.counter import MixedCounter
 from sepset.learning.continuous.statistics import straightened
-from sepset.learning.counting.on_cluster import counter_for
+from sepset.learning.counting.in_parts import counter_for
 from sepset.learning.graphs.constraints import Constraints, Parents
 from sepset.learning.graphs.scorer import families_of
 from sepset.learning.graphs.tractability import Tractability
