@@ -1,12 +1,15 @@
 """Learn graphs beside R's bnlearn and pyAgrum, and time EM beside pyAgrum's.
 
 python benchmarks/learning.py NETWORKS_FOLDER DATA_FOLDER [--seed N] [--only PART] [--rscript PATH]
+
+PART is graphs, speed, distances, few_rows, public_tables, gaps, scale, growth or munin.
 """
 
 import argparse
 import resource
 import subprocess
 import warnings
+from collections import defaultdict
 from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -34,6 +37,13 @@ def sampled(net: ss.Network, n: int, rng: np.random.Generator) -> pd.DataFrame:
         for name in rng.permutation(net.names)
     }
     return pd.DataFrame({name: c.remove_unused_categories() for name, c in columns.items()})
+
+
+def varied(net: ss.Network, rng: np.random.Generator) -> pd.DataFrame:
+    """A sample with no constant column, which bnlearn would refuse."""
+    while ((frame := sampled(net, N_ROWS, rng)).nunique() < 2).any():
+        pass
+    return frame
 
 
 def with_gaps(frame: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
@@ -71,12 +81,10 @@ def bic_of(net: ss.Network) -> float:
 
 
 def graphs(options: argparse.Namespace, rng: np.random.Generator) -> None:
-    quality, speed = [], []
+    quality, timings = [], []
     for name in NETWORKS:
         true = harness.load(options.networks, name)
-        frame = sampled(true, N_ROWS, rng)
-        while (frame.nunique() < 2).any():  # bnlearn refuses a constant column
-            frame = sampled(true, N_ROWS, rng)
+        frame = varied(true, rng)
         theirs, _ = bnlearn(options, frame, "scores", true.dag.arcs)
         np.testing.assert_allclose([ss.score(true.dag, frame, s) for s in SCORES], theirs, 1e-10)
         (tabu_time, tabu_bic), tabu = bnlearn(options, frame, "tabu")
@@ -84,42 +92,85 @@ def graphs(options: argparse.Namespace, rng: np.random.Generator) -> None:
         (hc_time, _), _ = bnlearn(options, frame, "hc")
         gum_time, gum_dag = pyagrum_graph(frame)
         climbing = harness.best_time(lambda f=frame: ss.learn(f, method="hill-climbing"), 5)
-        seconds, net = harness.timed(lambda f=frame: ss.learn(f))
+        seconds, net = harness.timed(lambda f=frame: ss.learn(f, score="bic"))
         leads = [bic_of(net) - bic for bic in (tabu_bic, guided_bic, ss.score(gum_dag, frame))]
-        apart = [ss.compare(true, each).shd for each in (net, tabu, guided, gum_dag)]
+        found = (ss.learn(frame), net, tabu, guided, gum_dag)
+        apart = [ss.compare(true, each).shd for each in found]
         quality.append([name, *(f"{x:,.0f}" for x in (bic_of(net), *leads)), *apart])
         times = [seconds, tabu_time, tabu_time / seconds, climbing, hc_time, hc_time / climbing]
-        speed.append([name, *times, gum_time])
+        timings.append([name, *times, gum_time])
     harness.print_head(
         ["network", "BIC", "above tabu", "above tabu from the truth", "above pyAgrum",
-         "distance", "tabu's", "tabu's from the truth", "pyAgrum's"]
+         "default's distance", "BIC's", "tabu's", "tabu's from the truth", "pyAgrum's"]
     )  # fmt: skip
     for row in [*quality, ["sum", *[""] * 4, *np.sum([row[5:] for row in quality], axis=0)]]:
         harness.print_row(row)
     harness.print_head(
-        ["network", "learn, s", "tabu, s", "ratio", "hill climbing, s", "bnlearn's, s", "ratio",
+        ["network", "by BIC, s", "tabu, s", "ratio", "hill climbing, s", "bnlearn's, s", "ratio",
          "pyAgrum's, s"]
     )  # fmt: skip
-    for row in speed:
+    for row in timings:
         harness.print_row(row)
+
+
+def speed(options: argparse.Namespace, rng: np.random.Generator) -> None:
+    """The default, beside tabu alone."""
+    harness.print_head(["network", "learn, s", "tabu, s", "ratio"])
+    for name in NETWORKS:
+        frame = varied(harness.load(options.networks, name), rng)
+        (theirs, _), _ = bnlearn(options, frame, "tabu")
+        ours = harness.best_time(lambda f=frame: ss.learn(f))
+        harness.print_row([name, ours, theirs, theirs / ours])
+
+
+def held_out_fit(net: ss.Network, cases: pd.DataFrame) -> float:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ss.SepsetWarning)
+        return ss.posteriors(net, cases, net.names[0], unknown="missing").log_evidence.mean()
+
+
+def by_both_scores(true: ss.Network, n_rows: int, rng: np.random.Generator) -> np.ndarray:
+    """For the default and for BIC: the distance, and the held-out ln P a row below the truth's."""
+    frame, cases = sampled(true, n_rows, rng), sampled(true, N_ROWS, rng)
+    best, nets = held_out_fit(true, cases), [ss.learn(frame, score=s) for s in (None, "bic")]
+    return np.array([[ss.compare(true, net).shd, best - held_out_fit(net, cases)] for net in nets])
 
 
 def distances(options: argparse.Namespace, rng: np.random.Generator) -> None:
     """The distance varies much between samples, so here are more, without the peers."""
-    harness.print_head(["sample", *NETWORKS, "sum"])
-    networks = [harness.load(options.networks, name) for name in NETWORKS]
+    harness.print_head(["sample", *NETWORKS, "sum", "by BIC"])
+    networks, every = [harness.load(options.networks, name) for name in NETWORKS], []
     for place in range(1, 9):
-        found = [ss.compare(net, ss.learn(sampled(net, N_ROWS, rng))).shd for net in networks]
-        harness.print_row([place, *found, sum(found)])
+        every.append(found := np.array([by_both_scores(net, N_ROWS, rng) for net in networks]))
+        apart = found[:, :, 0].astype(int)
+        harness.print_row([place, *apart[:, 0], *apart.sum(axis=0)])
+    harness.print_head(["held-out ln P a row, below the truth's", *NETWORKS])
+    for title, losses in zip(["default", "by BIC"], np.mean(every, axis=0)[:, :, 1].T, strict=True):
+        harness.print_row([title, *(f"{loss:.3f}" for loss in losses)])
+
+
+def few_rows(options: argparse.Namespace, rng: np.random.Generator) -> None:
+    harness.print_head(["rows", "summed distance", "by BIC", "summed held-out loss", "by BIC"])
+    networks = [harness.load(options.networks, name) for name in NETWORKS]
+    for n in (500, 2000):
+        found = sum(by_both_scores(net, n, rng) for net in networks)
+        harness.print_row([f"{n:,}", *found[:, 0].astype(int), *found[:, 1]])
 
 
 def public_tables(options: argparse.Namespace, rng: np.random.Generator) -> None:
     harness.print_head(["table", "BIC", "seconds", "tabu's BIC", "seconds"])
     for name in ("nltcs", "plants", "dna"):
         frame = pd.read_csv(options.data / f"{name}.csv.gz", dtype="category")
-        seconds, net = harness.timed(lambda f=frame: ss.learn(f))
+        seconds, net = harness.timed(lambda f=frame: ss.learn(f, score="bic"))
         (peer_time, peer_bic), _ = bnlearn(options, frame.loc[:, frame.nunique() > 1], "tabu")
         harness.print_row([name, f"{bic_of(net):,.0f}", seconds, f"{peer_bic:,.0f}", peer_time])
+    harness.print_head(["table", "held-out ln P a row", "by BIC"])
+    for path in sorted(options.data.glob("*.csv*")):
+        frame = pd.read_csv(path, dtype="category", na_values="?")
+        is_held_out = rng.permutation(len(frame)) % 4 == 0
+        nets = [ss.learn(frame[~is_held_out], score=score) for score in (None, "bic")]
+        fits = (f"{held_out_fit(net, frame[is_held_out]):.3f}" for net in nets)
+        harness.print_row([path.name.split(".")[0], *fits])
 
 
 def gaps(options: argparse.Namespace, rng: np.random.Generator) -> None:
@@ -160,12 +211,43 @@ def scale(options: argparse.Namespace, rng: np.random.Generator) -> None:
         gappy, learning = with_gaps(frame, rng), harness.timed(lambda f=frame: ss.learn(f))[0]
         fitting, _ = harness.timed(lambda f=gappy: ss.fit(alarm, f))
         harness.print_row([f"{n:,}", learning, 1e6 * learning / n, fitting, 1e6 * fitting / n])
+
+
+def growth(options: argparse.Namespace, rng: np.random.Generator) -> None:
+    alarm, before = harness.load(options.networks, "alarm"), 0.0
+    ss.learn(ss.sample(alarm, 300_000, seed=0), steps=1)  # long tables have kernels of their own
+    harness.print_head(["alarm in Parquet, rows", "learn, s", "times the last", "distance"])
+    with TemporaryDirectory() as folder:
+        for n in (10**4, 10**5, 10**6, 10**7):
+            path = Path(folder, "cases.parquet")
+            ss.sample(alarm, n, seed=int(rng.integers(2**31))).write_parquet(path)
+            seconds, net = harness.timed(lambda p=path: ss.learn(p))
+            ratio, before = seconds / before if before else "", seconds
+            harness.print_row([f"{n:,}", seconds, ratio, ss.compare(net, alarm).shd])
+
+
+def munin(options: argparse.Namespace, rng: np.random.Generator) -> None:
     harness.print_head(
         ["munin, 20,000 rows", "seconds", "peak MB", "BIC above the truth's", "distance"]
     )
     for method in ("hill-climbing", "annealing"):
         with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
             harness.print_row(fresh.submit(on_munin, options, method).result())
+    true = harness.load(options.networks, "munin")
+    frame = sampled(true, N_ROWS, rng)
+    found = [ss.compare(true, indistinguishable(true, frame, rng)).shd for _ in range(20)]
+    print(f"\nThe truth, as far as these rows can show it: distance {min(found)} to {max(found)}")
+
+
+def indistinguishable(net: ss.Network, frame: pd.DataFrame, rng: np.random.Generator) -> ss.DAG:
+    """The graph without the arcs of constant columns, and with identical columns shuffled."""
+    copies, new_name = defaultdict(list), {}
+    for name in frame.columns[frame.nunique() > 1]:
+        copies[pd.factorize(frame[name])[0].tobytes()].append(name)
+    for names in copies.values():
+        new_name |= zip(names, rng.permutation(names).tolist(), strict=True)
+    arcs = [(new_name[v], new_name[w]) for v, w in net.dag.arcs if v in new_name and w in new_name]
+    return ss.DAG(arcs, net.names)
 
 
 def on_munin(options: argparse.Namespace, method: str) -> list[object]:
@@ -178,7 +260,8 @@ def on_munin(options: argparse.Namespace, method: str) -> list[object]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (graphs, distances, public_tables, gaps, scale)}
+    every = (graphs, speed, distances, few_rows, public_tables, gaps, scale, growth, munin)
+    parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("networks", type=Path)
     parser.add_argument("data", type=Path)
