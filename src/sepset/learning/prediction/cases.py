@@ -4,7 +4,9 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from scipy import sparse
 
+from sepset.compiling import NONE
 from sepset.learning.continuous.completion import with_drawn_fillings
 from sepset.learning.continuous.statistics import straightened
 from sepset.learning.parameters.completion import with_sampled_fillings
@@ -47,6 +49,15 @@ def gathered(net: Network, data: Dataset, most: int, key: int) -> Chunk:
     local = Dataset.of(concatenated(list(data.each(_bare))), data.context)
     [rows] = completed(net, local, key).each(_bare)
     return straightened(rows) if net.continuous else rows.distinct()
+
+
+def state_flags(rows: Chunk, target: int) -> sparse.csr_array:
+    """Return rows × the states of all variables: 1 for each that is shown, but for the target's."""
+    is_shown, firsts = rows.codes != NONE, np.cumsum([0, *rows.sizes])
+    is_shown[target] = False
+    states = (rows.codes + firsts[:-1, None]).T[is_shown.T]
+    ends = np.append(0, is_shown.sum(axis=0).cumsum())
+    return sparse.csr_array((np.ones(len(states)), states, ends), (rows.n_rows, firsts[-1]))
 
 
 def _sampled(key: int, share: float, chunk: Chunk, rows_before: int) -> Chunk:

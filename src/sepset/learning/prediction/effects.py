@@ -19,6 +19,7 @@ from sepset.tables.schema import Variable
 
 _MOST_ROTATED = 24  # states; with more, a dense basis costs more than it saves
 _TREND, _CURVE, _ROUGH = 2.0, 1.0, 0.1  # an effect's prior variances, across ordered states
+_MOST_BY_VALUE, _CURVE_BY_VALUE, _ROUGH_BY_VALUE = 128, 0.1, 0.02  # the same, beside a trend of 1
 
 
 class Kind(IntEnum):
@@ -28,6 +29,11 @@ class Kind(IntEnum):
     FOUND = 1  # of an arc that the search found
     ADDED = 2  # of an arc that was added for a target
     INTERACTION = 3
+
+
+def is_ordered(variable: Variable) -> bool:
+    """Whether its states are bins, or rising numbers."""
+    return bool(variable.bins or (np.diff([*map(number_of, variable.states)]) > 0).all())
 
 
 class Contrasts(NamedTuple):
@@ -43,10 +49,30 @@ class Contrasts(NamedTuple):
         if n > _MOST_ROTATED:
             return cls(np.eye(n), shares * (1 - shares))
         prior = np.eye(n)
-        if n > 2 and (variable.bins or (np.diff([*map(number_of, variable.states)]) > 0).all()):
+        if n > 2 and is_ordered(variable):
             place = np.linspace(-1, 1, n)
             curve = np.exp(-(np.subtract.outer(place, place) ** 2))
             prior = _TREND * np.outer(place, place) + _CURVE * curve + _ROUGH * prior
+        return cls._under(prior, shares)
+
+    @classmethod
+    def by_value(cls, variable: Variable, counts: Floats) -> "Contrasts":
+        """Bins, or numbers, are expected to have effects nearly in line with their values."""
+        n, shares = len(counts), (counts + 1 / len(counts)) / (counts.sum() + 1)
+        if not (2 < n <= _MOST_BY_VALUE and is_ordered(variable)):
+            return cls.of(variable, counts)
+        bins = variable.bins
+        values = np.array(bins.representatives if bins else [*map(number_of, variable.states)])
+        values = np.nan_to_num(values, posinf=values[-2], neginf=values[1])
+        values = values / (np.abs(values).max() or 1.0)  # so that their squares are finite
+        values -= shares @ values
+        values /= np.sqrt(shares @ values**2) or 1.0
+        curve = np.exp(-(np.subtract.outer(values, values) ** 2) / 2)
+        prior = np.outer(values, values) + _CURVE_BY_VALUE * curve + _ROUGH_BY_VALUE * np.eye(n)
+        return cls._under(prior, shares)
+
+    @classmethod
+    def _under(cls, prior: Floats, shares: Floats) -> "Contrasts":
         root = np.linalg.cholesky(prior)
         root -= shares @ root
         variances, turn = np.linalg.eigh(root.T * shares @ root)
