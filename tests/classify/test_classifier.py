@@ -28,7 +28,9 @@ def test_scikit_learns_checks(structure, monkeypatch):
 
 
 @pytest.mark.parametrize("gaps", [0, 0.2])
-@pytest.mark.parametrize("structure", ["naive", "tan", "kdb", "aode", "learned", FLU.dag, FLU])
+@pytest.mark.parametrize(
+    "structure", ["naive", "tan", "kdb", "aode", "learned", "logistic", "rules", FLU.dag, FLU]
+)
 def test_probabilities_are_the_networks_posterior(structure, gaps):
     table = slow.frame_of(FLU, slow.random_rows(FLU, 400, 0, gaps))
     x, y = table.drop("Sinus"), table["Sinus"].fill_null("no")

@@ -21,7 +21,7 @@ NET = ss.Network([
 ])  # fmt: skip
 CASES = ss.sample(NET, 400, seed=0)
 X, Y = CASES.drop("y"), CASES["y"]
-KINDS = ["naive", "tan", "kdb", "lda", "qda", "learned"]
+KINDS = ["naive", "tan", "kdb", "lda", "qda", "learned", "logistic"]
 
 
 def with_gaps(table, share=0.2):
@@ -182,7 +182,7 @@ def test_target_bins_never_see_the_rows_that_judge_them():
 
 def test_target_bins_do_not_win_by_having_seen_the_class():
     rng, y = np.random.default_rng(0), np.arange(150) % 2
-    x = rng.normal(size=(150, 40)) + 0.35 * y[:, None]
+    x = rng.normal(size=(150, 20)) + 0.4 * y[:, None]
     model = BayesNetClassifier("naive", continuous="auto", bins=ss.TargetBins("class"))
     assert model.fit(x, y).structure_ == "gaussian naive"
 

@@ -8,11 +8,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from sepset.classify.model import Model, estimated
+from sepset.classify.model import MixtureModel, estimated, unused_name
 from sepset.compiling import Floats
 from sepset.context import Context
 from sepset.errors import TooLarge, in_bytes
-from sepset.learning.priors import Prior
+from sepset.learning.priors import BDeu, Prior
 from sepset.tables.chunks import Chunk
 from sepset.tables.schema import Variable
 
@@ -24,7 +24,7 @@ def aode_entries(data: Chunk, target: int) -> int:
     return int(data.sizes[target]) * int(np.delete(data.sizes, target).sum()) ** 2
 
 
-def aode(data: Chunk, target: int, prior: Prior, context: Context) -> Model:
+def aode(data: Chunk, target: int, prior: Prior, context: Context) -> MixtureModel:
     """Each table is counted from the rows that show its variables."""
     if not context.allows(size := 8 * _WORKING_COPIES * aode_entries(data, target)):
         raise TooLarge(
@@ -41,19 +41,18 @@ def aode(data: Chunk, target: int, prior: Prior, context: Context) -> Model:
             np.bincount(data.codes[target], data.weights, n_classes).astype(float), prior
         )
     }
+    blocks = spans if isinstance(prior, BDeu) else [slice(None)]  # it depends on a table's size
     for v, own in zip(features, spans, strict=True):
-        tables[v] = np.hstack([estimated(pairs[:, picked, own], prior) for picked in spans])
+        tables[v] = np.hstack([estimated(pairs[:, picked, own], prior) for picked in blocks])
         tables[v][:, own] = np.eye(data.sizes[v])
     tables[hidden] = np.hstack([estimated(alone[:, own], prior) for own in spans]) / len(features)
 
-    name = "super-parent"
-    while name in data.names:
-        name += "_"
+    name = unused_name("super-parent", data.variables)
     states = (f"{v + 1}: {data.names[v]}={s}" for v in features for s in data.variables[v].states)
     families = [(v,) if v == target else (target, hidden, v) for v in range(hidden)]
     sizes = data.sizes[features]
     n_parameters = n_classes - 1 + n_classes * int(np.sum((sizes - 1) * (1 + ends[-1] - sizes)))
-    return Model(
+    return MixtureModel(
         [*data.variables, Variable(name, tuple(states))], target, [*families, (target, hidden)],
         [tables[v] for v in range(hidden + 1)], int(n_parameters),
     )  # fmt: skip

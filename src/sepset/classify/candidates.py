@@ -47,9 +47,12 @@ def training_gap(
         return Bound(
             inf, delta, withheld=obstacle or "the log-odds of AODE, a mixture, is not linear"
         )
+    if structure.kind == "rules":
+        return Bound(inf, delta, withheld="the log-odds of a decision tree is not linear")
     sizes = sorted(np.delete(data.sizes, target).tolist(), reverse=True)
     n, m = len(sizes), data.codes.shape[1]
-    k = min(n - 1, {"naive": 0, "tan": 1, "kdb": structure.k, "learned": n}[structure.kind])
+    degrees = {"naive": 0, "logistic": 0, "tan": 1, "kdb": structure.k, "learned": n}
+    k = min(n - 1, degrees[structure.kind])
     bound = vc_bound(_all_functions(sizes, k + 1), m, delta)
     if 0 < k < n - 1:
         # A feature adds at most its own free parameters, with the largest k others as parents.

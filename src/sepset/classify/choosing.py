@@ -14,7 +14,7 @@ from sepset.classify.candidates import Candidate, obstacle_in, training_gap
 from sepset.classify.classifier import BayesNetClassifier
 from sepset.classify.curves import learning_curves
 from sepset.classify.selection import Selection
-from sepset.classify.structures import DENSE, STRUCTURES, Trainer
+from sepset.classify.structures import DENSE, KINDS, STRUCTURES, Trainer
 from sepset.classify.validation import cross_validated, decided, measured
 from sepset.compiling import NONE, Floats
 from sepset.context import Context
@@ -78,7 +78,7 @@ def select(
     >>> found.winner.structure
     'naive'
     """
-    kinds = [one_of("Each of structures", kind, STRUCTURES + DENSE) for kind in each_of(structures)]
+    kinds = [one_of("Each of structures", kind, KINDS) for kind in each_of(structures)]
     by, delta = one_of("by", by, _CRITERIA), positive("delta", delta, below=1)
     share, folds = positive("held_out", held_out, below=1), whole("folds", folds, 2)
     refit_all = flag("refit_all", refit_all)

@@ -8,11 +8,13 @@ import numpy as np
 
 from sepset.checks import flag, one_of, whole
 from sepset.classify import inputs
+from sepset.classify.folds import N_FOLDS
 from sepset.classify.gaussian import GaussianModel
 from sepset.classify.model import Classifier, Model
+from sepset.classify.racing import winner
 from sepset.classify.readings import Readings
-from sepset.classify.structures import DENSE, STRUCTURES, Structure, Trainer
-from sepset.classify.validation import Measures, cross_validated, decided
+from sepset.classify.structures import DISCRIMINATIVE, KINDS, Structure, Trainer
+from sepset.classify.validation import decided
 from sepset.compiling import Floats
 from sepset.context import Context
 from sepset.errors import DataError, InvalidArgument, counted, listing, needing_extra, warn
@@ -45,16 +47,32 @@ with needing_extra("sklearn", "Classifying"):
 
 DEFAULT_SMOOTHING = Pseudocount(0.5)
 
-_AUTO_KINDS, _AUTO_MAX_K, _AUTO_FOLDS = ("naive", "tan", "kdb", "aode", *DENSE), 4, 5
+_AUTO_MAX_K, _AUTO_FOLDS = 4, N_FOLDS
+_MOST_FOR_A_SEARCH = 300  # variables; "auto" learns no graph over more, or for few rows
+_FINER_BINS = 20  # neighbouring bins share their effects or their rule, so more cost little
+
+
+class _UsualBins(int):
+    """The default of `bins`, which can be told from the same number given on purpose."""
+
+    def __call__(self, structure: object) -> int | None:
+        """Return the larger number that a structure may take instead."""
+        is_finer = isinstance(structure, str) and structure in ("auto", *DISCRIMINATIVE)
+        return _FINER_BINS if is_finer else None
+
+
+_USUAL_BINS = _UsualBins(DEFAULT_BINS)
 
 
 class BayesNetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A Bayesian network classifier for text, numbers and gaps as they are.
 
     `structure` is "naive", "tan", "kdb" (each feature depends on up to `k` others), "aode",
-    "learned", or a DAG or Network of your own. "auto" picks among the first four by
-    cross-validation. `loss` is a matrix [true, predicted], or a mapping from such pairs, and
-    `predict` then gives the class of least expected loss. Columns are read as `learn` reads them.
+    "learned", "logistic" (a logistic regression), "rules" (a decision tree), or a DAG or Network of
+    your own. "auto" picks among the named ones by cross-validation. `loss` is a matrix [true,
+    predicted], or a mapping from such pairs, and `predict` then gives the class of least expected
+    loss. Columns are read as `learn` reads them. Unless `bins` is given, "logistic" and "rules"
+    get 20.
 
     With `continuous=True`, or a list of names, columns of numbers become `GaussianNode`s in place
     of bins, and skewed ones get a transform unless `straighten` is False. `structure` may then be
@@ -80,7 +98,7 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         loss: Any = None,
         ignore: Names = (),
         states: StatesOption = None,
-        bins: BinsOption = DEFAULT_BINS,
+        bins: BinsOption = _USUAL_BINS,
         continuous: Continuous = False,
         straighten: bool = True,
         unknown: Unknown = "missing",
@@ -129,12 +147,17 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             self.left_out_ = dict.fromkeys(unused, "it is not in the graph")
             model = self._own_graph(self.structure, readings.first)
             return self._adopt(model, Structure("given"), readings)
-        kind = one_of("structure", self.structure, ("auto", *STRUCTURES, *DENSE))
+        kind = one_of("structure", self.structure, ("auto", *KINDS))
         if kind == "auto":
-            structures = readings.candidates(_AUTO_KINDS, _AUTO_MAX_K)
+            data = readings.first.data
+            is_wide = len(data.schema.nodes) > min(_MOST_FOR_A_SEARCH, data.total_weight / 2)
+            kinds = [each for each in KINDS if not (is_wide and each == "learned")]
+            structures = readings.candidates(kinds, _AUTO_MAX_K)
         else:
             structures = readings.forms(kind, whole("k", self.k, 0) if kind == "kdb" else 0)
-        structure = self._chosen(readings, structures)
+        structure = structures[0]
+        if len(structures) > 1:
+            structure, readings = winner(readings, structures, _AUTO_FOLDS, self._loss)
         return self._adopt(readings.fit(structure), structure, readings)
 
     def predict_proba(self, X: Any) -> Floats:
@@ -157,7 +180,7 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     @property
     def network_(self) -> Network:
-        """The fitted network. That of AODE has a hidden variable, which picks the super-parent."""
+        """The fitted network. Those of "aode" and "rules" have one hidden variable."""
         check_is_fitted(self)
         return self._model.network
 
@@ -231,15 +254,8 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.left_out_ = dict(data.schema.left_out)
         reader = replace(reader, rules=rules.matched(dict.fromkeys(names) | headings))
         both_ways = both_ways and isinstance(graph, str)
-        return Readings.of(data, every, reader, self.target_, prior, both_ways)
-
-    def _chosen(self, readings: Readings, structures: list[Structure]) -> Structure:
-        """By the Brier score, which follows the error but is less noisy; or by the given loss."""
-        if len(structures) == 1:
-            return structures[0]
-        found = cross_validated(readings, structures, _AUTO_FOLDS, self._loss).sum(axis=0)
-        field = Measures._fields.index("brier" if self._loss is None else "error")
-        return structures[int(found[:, field].round(9).argmin())]
+        finer = self.bins(graph) if isinstance(self.bins, _UsualBins) else None
+        return Readings.of(data, every, reader, self.target_, prior, both_ways, finer)
 
     def _own_graph(self, graph: Graph, trainer: Trainer) -> Classifier:
         data, prior, context = trainer.dataset, trainer.prior, trainer.context

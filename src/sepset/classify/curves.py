@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from sepset.classify.readings import Readings, Rows, with_ranks
+from sepset.classify.folds import Rows, with_ranks
+from sepset.classify.readings import Readings
 from sepset.classify.structures import Structure
-from sepset.classify.validation import folds, measured
+from sepset.classify.validation import measured
 from sepset.tables.chunks import Chunk, concatenated
 from sepset.tables.distinct import canonical_rows
 
@@ -23,7 +24,7 @@ def learning_curves(
     rng, target, found = context.generator(), trainer.target, []
     most = max(1, int(trainer.data.total_weight * (n_folds - 1) // n_folds))
     sizes = np.unique(np.geomspace(min(_FEWEST_ROWS, most), most, _POINTS).round().astype(int))
-    for train, test in folds(readings, n_folds):
+    for train, test in readings.folds(n_folds):
         assert train.weights is not None
         rows = rng.permutation(train.places.repeat(train.weights.round().astype(int)))
         for size in sizes.tolist():

@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from sepset.classify.logistic import tilted_gaussian
 from sepset.classify.structures import DENSE, Structure, Trainer
 from sepset.compiling import Floats
 from sepset.context import Context
@@ -18,10 +19,12 @@ from sepset.inference.continuous.solver import Solver
 from sepset.inference.continuous.summaries import summarise
 from sepset.learning.continuous.completion import with_drawn_fillings
 from sepset.learning.continuous.counter import MixedCounter
+from sepset.learning.continuous.statistics import straightened
 from sepset.learning.graphs.constraints import Parents
 from sepset.learning.graphs.scorer import families_of
 from sepset.learning.graphs.search import fitted
 from sepset.learning.graphs.tractability import MAX_ENTRIES, Tractability
+from sepset.learning.prediction.regression_path import Scores
 from sepset.model.network import Network
 from sepset.tables.chunks import Chunk
 from sepset.tables.dataset import Dataset
@@ -64,12 +67,23 @@ class GaussianTrainer(Trainer):
     """
 
     def fit(self, structure: Structure) -> GaussianModel:
+        if structure.kind == "logistic":
+            return self.logistic(self.regressions[-1])
         graph, additive = self._graph_and_forms(structure)
         # In naive Bayes EM starts at its answer, and large tables only get worse from more steps.
-        is_brief = structure.kind == "naive" or not self._is_small(graph[: len(self.data.names)])
+        is_brief = (
+            structure.kind == "naive"
+            or self.is_rough
+            or not self._is_small(graph[: len(self.data.names)])
+        )
         limits = _EM_TOLERANCE, 1 if is_brief else _EM_ITERATIONS
         em, run = fitted(self.dataset, graph, self.prior, None, limits, additive)
         return GaussianModel(em.estimator.network(run.estimate), self.target)
+
+    def logistic(self, scores: Scores) -> GaussianModel:
+        nodes, scores = tilted_gaussian(straightened(self._distinct[0]), self.target, scores)
+        discrete = self._discrete.logistic(scores).network
+        return GaussianModel(Network([*discrete.values(), *nodes]), self.target)
 
     def _graph_and_forms(self, structure: Structure) -> tuple[Parents, list[int]]:
         """Return the graph, and the numbers whose discrete parents only add to the mean."""

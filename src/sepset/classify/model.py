@@ -28,6 +28,7 @@ from sepset.engine.outputs import Marginals
 from sepset.engine.program import prepare
 from sepset.errors import InvalidArgument
 from sepset.inference.variable_index import index_of
+from sepset.learning.prediction.cases import state_flags
 from sepset.learning.priors import BDeu, NetworkPrior, Prior
 from sepset.model.network import Network
 from sepset.model.node import Node
@@ -35,6 +36,7 @@ from sepset.tables.chunks import Chunk
 from sepset.tables.schema import Variable
 
 _FEW_CELLS = 4096  # for more, NumPy takes twice the time of a kernel that compiles in a second
+_LOGS_AT_ONCE = 2**18
 
 
 class Classifier(Protocol):
@@ -120,6 +122,44 @@ class Model:
         return prepare(index.factors, output, evidence, context).run(evidence).values.T
 
 
+@dataclass(frozen=True)
+class MixtureModel(Model):
+    """One whose last variable is hidden, and in which no feature is a parent.
+
+    A gap then only drops its feature's table, so no row needs the engine.
+    """
+
+    def posteriors(self, data: Chunk, context: Context) -> Floats:
+        check_range("A state code", data.codes, NONE, data.sizes)
+        by_state, by_class = self._mixture_logs
+        flags, step = state_flags(data, self.target), 1 + _LOGS_AT_ONCE // by_class.size
+        found = np.empty((data.n_rows, len(by_class)))
+        for first in range(0, data.n_rows, step):
+            logs = flags[first : first + step] @ by_state
+            logs = logs.reshape(len(logs), -1, by_class.shape[1]) + by_class
+            with np.errstate(invalid="ignore"):
+                logs -= logs.max(axis=(1, 2), keepdims=True)
+            sums = np.exp(logs, out=logs).sum(axis=2)
+            found[first : first + step] = sums / sums.sum(axis=1, keepdims=True)
+        return found
+
+    @cached_property
+    def _mixture_logs(self) -> tuple[Floats, Floats]:
+        """The features' states × what they depend on; and classes × hidden states."""
+        hidden, logs = len(self.variables) - 1, {}
+        for family, table in zip(self.families, self.tables, strict=True):
+            own = [v for v in family if v not in (self.target, hidden)]
+            order = [*own, self.target, hidden]
+            shape = [len(self.variables[v].states) if v in family else 1 for v in order]
+            axes = [family.index(v) for v in order if v in family]
+            with np.errstate(divide="ignore"):
+                logs[family[-1]] = np.log(table).transpose(axes).reshape(shape)
+        by_class = logs.pop(hidden) + logs.pop(self.target)
+        lines = [own.reshape(len(own), -1) for own in logs.values()]
+        lines.insert(self.target, np.zeros((len(by_class), lines[0].shape[1])))
+        return np.vstack(lines), by_class
+
+
 def estimated(counts: Floats, prior: Prior) -> Floats:
     """Return a table's probabilities from its counts."""
     if isinstance(prior, NetworkPrior):
@@ -129,6 +169,13 @@ def estimated(counts: Floats, prior: Prior) -> Floats:
     totals = counts + (prior.rows / counts.size if isinstance(prior, BDeu) else prior.count)
     totals /= totals.sum(axis=-1, keepdims=True)
     return totals
+
+
+def unused_name(name: str, variables: Sequence[Variable]) -> str:
+    """Return a name for a hidden variable."""
+    while any(variable.name == name for variable in variables):
+        name += "_"
+    return name
 
 
 class _Tables(NamedTuple):

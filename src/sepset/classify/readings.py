@@ -1,17 +1,16 @@
 """The training rows as the candidates see them: with numbers binned, as such, or both ways."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
 from sepset.classify import inputs
+from sepset.classify.folds import Fold, Rows, folds, keys_of, with_ranks
 from sepset.classify.gaussian import GaussianTrainer
 from sepset.classify.model import Classifier
-from sepset.classify.structures import DENSE, Structure, Trainer, candidates
-from sepset.classify.target_binning import TargetBinning
-from sepset.compiling import Codes, Floats, Ints
+from sepset.classify.structures import DENSE, DISCRIMINATIVE, Structure, Trainer, candidates
+from sepset.classify.target_binning import TargetBinning, with_recoded
 from sepset.errors import InvalidArgument, collecting_warnings
 from sepset.learning.priors import Prior
 from sepset.model.continuous.normal import LARGEST
@@ -21,19 +20,16 @@ from sepset.tables.options import binnings_by_name
 from sepset.tables.reading import TableReader
 
 
-class Rows(NamedTuple):
-    """Some of a table's rows, with weights of their own."""
-
-    places: Ints
-    weights: Floats | None
-
-
 @dataclass(frozen=True)
 class Readings:
-    """One trainer for each way in which the same rows were read. A binned one comes first."""
+    """One trainer for each way in which the same rows were read. A binned one comes first.
+
+    If `has_finer`, the second has more bins, for the structures that gain from them.
+    """
 
     trainers: list[Trainer]
     binning: TargetBinning
+    has_finer: bool = False
 
     @classmethod
     def of(
@@ -44,18 +40,20 @@ class Readings:
         target: str,
         prior: Prior,
         both_ways: bool,
+        finer_bins: int | None,
     ) -> "Readings":
         """`reader` has made `data` of `columns`. `both_ways` adds its binned columns as numbers."""
         if data.places is not None:
             columns = {name: column.only(data.places) for name, column in columns.items()}
-        tables = [data, *(_with_numbers(data, columns, reader) if both_ways else ())]
+        finer = _with_finer_bins(data, columns, reader, finer_bins) if finer_bins else []
+        tables = [data, *finer, *(_with_numbers(data, columns, reader) if both_ways else ())]
         trainers = [
             (GaussianTrainer if each.schema.continuous else Trainer)(
                 each, each.names.index(target), prior, reader.context
             )
             for each in tables
         ]
-        return cls(trainers, TargetBinning.of(reader, columns, data.schema))
+        return cls(trainers, TargetBinning.of(reader, columns, data.schema), bool(finer))
 
     @property
     def first(self) -> Trainer:
@@ -63,26 +61,35 @@ class Readings:
 
     def candidates(self, kinds: Collection[str], max_k: int) -> list[Structure]:
         """Return those of each reading. If none is apt, return those that are possible."""
-        apt = [s for own in self.trainers for s in candidates(kinds, max_k, own.data, own.target)]
+        apt = [
+            each
+            for place, own in enumerate(self.trainers)
+            for each in candidates(kinds, max_k, own.data, own.target)
+            if self.place(each) == place
+        ]
         return apt or [s for kind in kinds for s in self.forms(kind, 2 * (kind == "kdb"))]
 
     def forms(self, kind: str, k: int) -> list[Structure]:
         """Return this kind in each reading that can have it."""
         every = (Structure(kind, k, bool(own.data.schema.continuous)) for own in self.trainers)
-        if found := [each for each in every if each.is_possible]:
+        if found := [each for each in dict.fromkeys(every) if each.is_possible]:
             return found
         if kind in DENSE:
             raise InvalidArgument(
                 f"The structure {kind!r} needs a continuous feature, and there is none. Set "
                 "`continuous` to True, or to the names of columns."
             )
+        name = "AODE" if kind == "aode" else f"The structure {kind!r}"
         raise InvalidArgument(
-            "AODE takes no continuous features. Choose 'tan' or 'kdb', or leave `continuous` out."
+            f"{name} takes no continuous features. Choose 'tan' or 'kdb', or leave `continuous` "
+            "out."
         )
 
     def place(self, structure: Structure) -> int:
         """Return that of the reading which the structure needs."""
-        return len(self.trainers) - 1 if structure.is_gaussian else 0
+        if structure.is_gaussian:
+            return len(self.trainers) - 1
+        return int(self.has_finer and structure.kind in DISCRIMINATIVE)
 
     def trainer(self, structure: Structure) -> Trainer:
         return self.trainers[self.place(structure)]
@@ -90,31 +97,39 @@ class Readings:
     def fit(self, structure: Structure) -> Classifier:
         return self.trainer(structure).fit(structure)
 
-    def row_keys(self) -> Codes:
-        """Return the first reading's codes, with more lines to tell unlike numbers apart."""
-        numbers = self.trainers[-1].data.numbers
-        lines = [*(() if numbers is None else numbers), *self.binning.numbers()]
-        return with_ranks(self.first.data.codes, lines)
+    def folds(self, n_folds: int) -> Iterator[Fold]:
+        """Rows count as equal only if they are so in every reading."""
+        lines = np.vstack([keys_of(own.data) for own in self.trainers])
+        keys, first = with_ranks(lines, self.binning.numbers()), self.first
+        return folds(keys, first.data, first.target, n_folds, first.context)
 
-    def split(self, train: Rows, test: Rows) -> tuple["Readings", list[Chunk]]:
+    def judged_on(self, dealt: list[Fold]) -> "Readings":
+        """Return the readings in which a penalty is chosen on these folds."""
+        return replace(self, trainers=[replace(own, folds=dealt) for own in self.trainers])
+
+    def split(
+        self, train: Rows, test: Rows, is_rough: bool = False
+    ) -> tuple["Readings", list[Chunk]]:
         """Return the readings of the training rows, which cannot be split again, and the others."""
         trainers, tests = [], []
         for trainer in self.trainers:
             data = self.binning.recoded(trainer.data, *train)
-            trainers.append(replace(trainer, data=_only(data, train)))
-            tests.append(_only(data, test))
+            trainers.append(replace(trainer, data=train.of(data), folds=None, is_rough=is_rough))
+            tests.append(test.of(data))
         return replace(self, trainers=trainers), tests
 
 
-def with_ranks(codes: Codes, numbers: Collection[Floats]) -> Codes:
-    """Return the codes, and below them each column of numbers as its ranks."""
-    ranks = [np.unique(own, return_inverse=True)[1] for own in numbers]
-    return np.vstack([codes, *ranks], dtype=np.int32) if ranks else codes
-
-
-def _only(data: Chunk, rows: Rows) -> Chunk:
-    numbers = None if data.numbers is None else data.numbers.take(rows.places, axis=1)
-    return Chunk(data.schema, data.codes.take(rows.places, axis=1), rows.weights, numbers)
+def _with_finer_bins(
+    data: Chunk, columns: Mapping[str, EncodedColumn], reader: TableReader, n_bins: int
+) -> list[Chunk]:
+    """Return the rows with so many bins in each binned column, if there is one."""
+    own = {name: columns[name] for name, _, bins in data.variables if bins}
+    if not own or data.schema.continuous:
+        return []
+    with collecting_warnings():  # the first reading has given them already
+        reader = TableReader(reader.rules, bins=dict.fromkeys(own, n_bins))
+        found = reader.whole(inputs.LABEL, own, data.weights, [*own], {}, False)
+    return [with_recoded(data, found)]
 
 
 def _with_numbers(

@@ -64,7 +64,12 @@ class TargetBinning:
             reader = TableReader(self.rules, bins=bins)
             schema = reader.whole(inputs.LABEL, columns, weights, [*columns], known, False).schema
             recut = inputs.coded(schema, self.columns, data.n_rows, self.rules)
-        variables, codes = list(data.variables), data.codes.copy()
-        for variable, own in zip(recut.variables, recut.codes, strict=True):
-            variables[place[variable.name]], codes[place[variable.name]] = variable, own
-        return replace(data, schema=replace(data.schema, variables=variables), codes=codes)
+        return with_recoded(data, recut)
+
+
+def with_recoded(data: Chunk, some: Chunk) -> Chunk:
+    """Return the rows with some of their variables coded anew."""
+    variables, codes, place = list(data.variables), data.codes.copy(), data.schema.labels.position
+    for variable, own in zip(some.variables, some.codes, strict=True):
+        variables[place[variable.name]], codes[place[variable.name]] = variable, own
+    return replace(data, schema=replace(data.schema, variables=variables), codes=codes)

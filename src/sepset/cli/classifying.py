@@ -28,7 +28,7 @@ def select(
         typer.Option(
             "--structure",
             metavar="KIND",
-            help="naive, tan, kdb, aode, learned, lda or qda. Repeatable.",
+            help="naive, tan, kdb, aode, learned, logistic, rules, lda or qda. Repeatable.",
         ),
     ] = None,
     max_k: Annotated[int, typer.Option(min=2, metavar="N", help="For kdb.")] = 3,
