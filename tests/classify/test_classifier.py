@@ -24,6 +24,7 @@ X, Y = CASES.drop("Sinus"), CASES["Sinus"]
 @pytest.mark.parametrize("structure", ["auto", "naive"])
 def test_scikit_learns_checks(structure, monkeypatch):
     monkeypatch.setattr("sepset.classify.classifier._AUTO_FOLDS", 2)  # the checks fit many times
+    monkeypatch.setattr("sepset.classify.classifier._AUTO_MAX_K", 2)
     assert sum(r["status"] == "passed" for r in check_estimator(BayesNetClassifier(structure))) > 50
 
 

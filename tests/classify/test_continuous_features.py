@@ -32,9 +32,13 @@ def with_gaps(table, share=0.2):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize(("structure", "continuous"), [("auto", "auto"), ("tan", True)])
-def test_scikit_learns_checks(structure, continuous, monkeypatch):
+@pytest.mark.parametrize(
+    ("structure", "continuous", "kinds"),
+    [("auto", "auto", ["lda", "logistic"]), ("tan", True, ["tan"])],
+)
+def test_scikit_learns_checks(structure, continuous, kinds, monkeypatch):
     monkeypatch.setattr("sepset.classify.classifier._AUTO_FOLDS", 2)  # the checks fit many times
+    monkeypatch.setattr("sepset.classify.classifier.KINDS", kinds)
     results = check_estimator(BayesNetClassifier(structure, continuous=continuous))
     assert sum(r["status"] == "passed" for r in results) > 50
 
@@ -105,7 +109,8 @@ def test_auto_changes_nothing_on_a_discrete_table():
 
 
 @pytest.mark.parametrize("bins", [5, ss.TargetBins("y")])
-def test_a_weight_is_so_many_rows(bins):
+def test_a_weight_is_so_many_rows(bins, monkeypatch):
+    monkeypatch.setattr("sepset.classify.classifier._AUTO_FOLDS", 2)
     weights = np.random.default_rng(0).integers(0, 3, len(X))
     rows, model = (
         np.arange(len(X)).repeat(weights),
