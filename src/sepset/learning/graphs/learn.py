@@ -41,7 +41,11 @@ class _NotGiven(int):
     """A default that can be told from the same number given on purpose."""
 
 
-_USUAL_BINS = _NotGiven(DEFAULT_BINS)
+class _ScoreNotGiven(str):
+    """The same for a score."""
+
+
+_USUAL_BINS, _USUAL_SCORE = _NotGiven(DEFAULT_BINS), _ScoreNotGiven("bic")
 
 
 @recorded
@@ -54,7 +58,7 @@ def learn(
     time: str | None = None,
     static: Names | None = None,
     method: str = "annealing",
-    score: Score | None = None,
+    score: Score | None = _USUAL_SCORE,
     prior: Prior = DEFAULT_PRIOR,
     start: Graph | Iterable[Arc] = (),
     required: Iterable[Arc] = (),
@@ -90,7 +94,7 @@ def learn(
     Every row counts, gaps and all. Columns of many numbers are cut into `bins`, and ID-like ones
     are left out with a warning. `method` is "annealing", "hill-climbing", "chow-liu", "exact", or
     "pc" with its `test` and `alpha`. `score` is "sparse", "bic", "aic", "bdeu", "k2",
-    "log-likelihood" or a `BDeu`. By default, annealing on discrete columns ranks graphs by
+    "log-likelihood" or a `BDeu`. Unless it is given, annealing on discrete columns ranks graphs by
     "sparse", which finds weak arcs that BIC leaves out; other searches use BIC; and the record
     gives the result's BIC.
 
@@ -125,6 +129,7 @@ def learn(
     """
     context = Context(threads, max_memory, max_work, progress, seed, scheduler)
     rng = context.generator()
+    score = None if isinstance(score, _ScoreNotGiven) else score
     reported = "bic" if score is None else score
     record = {"method": one_of("method", method, METHODS), "score": score_name(reported)}
     refuse_true(
