@@ -84,9 +84,9 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     harness.print_machine("pandas", "pyagrum", "compiled-knowledge")
-    car = ss.example("car")
+    alarm = harness.load(arguments.folder, "alarm")
     for method in ("shared-tree", "per-row"):  # so that no first call compiles or loads a kernel
-        ss.posteriors(car, harness.incomplete_cases(car, 40_000, 0, 0.6), method=method)
+        ss.posteriors(alarm, harness.incomplete_cases(alarm, 20_000, 0), method=method)
     compact = [f"on {FEWER_ROWS:,} rows", "times compiled-knowledge"]
     for group, more in ((COMPACT, compact), (LARGE, ["in a first call"])):
         if names := [name for name in arguments.networks if name in group]:

@@ -151,3 +151,14 @@ def test_counts_survive_a_derivative_that_overflows(regime):
     evidence = CodedEvidence([0], np.array([[0, 1, -1]], np.int32), weights=np.array([1, 2, 4.0]))
     program = prepare(index_of(net).factors, ExpectedCounts(), evidence, Context(), regime=regime)
     assert program.run(evidence).values.tolist() == pytest.approx([5, 2])
+
+
+def test_equal_tables_are_read_from_one_place():
+    table = np.random.default_rng(0).dirichlet(np.ones(3), 3)
+    later = [
+        ss.Node(f"x{i + 1}", range(3), [f"x{i}"], table[::-1] if i == 2 else table)
+        for i in range(4)
+    ]
+    rows = Rows(ss.Network([ss.Node("x0", range(3), table=table[0]), *later]), 0)
+    assert len(set(rows.factors.start_of_equal)) == 3
+    rows.check_sums("per-row")

@@ -14,22 +14,30 @@ from sepset.compiling.sets import Sets, count_of, members_of
 
 _BITS = 62
 _MAX_SWEEPS = 6
-_MAX_MASKS = 2**20  # for one table; larger ones are not worth a scan for every row
+_MAX_FLAGS = 2**23  # for one table; larger ones are not worth a scan for every row
 
 
 def supports_of(tables: Sequence[Floats]) -> Sets:
-    """For each row of each table with a zero: a mask for each parent, then one for the child."""
+    """For each table with a zero, `[word, bit of a mask]`: the rows that go with it, as bits.
+
+    A row goes with its parents' states, and with those of the child that it leaves possible.
+    """
     records: list[Ints] = []
     for table in tables:
-        if table.all() or table.size // table.shape[-1] * table.ndim > _MAX_MASKS:
+        n_rows, n_bits = table.size // table.shape[-1], np.minimum(table.shape, _BITS)
+        if table.all() or n_rows * n_bits.sum() > _MAX_FLAGS:
             records.append(np.empty(0, np.int64))
             continue
-        *parents, child = (1 << np.arange(size) * min(size, _BITS) // size for size in table.shape)
-        record = np.empty((*table.shape[:-1], table.ndim), np.int64)
-        for place, masks in enumerate(np.ix_(*parents)):
-            record[..., place] = masks
-        record[..., -1] = np.bitwise_or.reduce((table > 0) * child, axis=-1)
-        records.append(record)
+        flags, rows = np.zeros((n_bits.sum(), -(-n_rows // 64) * 64), bool), np.arange(n_rows)
+        row, state = np.nonzero(table.reshape(n_rows, -1))
+        states = [*np.indices(table.shape[:-1]).reshape(-1, n_rows), state]
+        for axis, (first, size) in enumerate(
+            zip(n_bits.cumsum() - n_bits, table.shape, strict=True)
+        ):
+            flags[
+                first + states[axis] * n_bits[axis] // size, rows if axis < table.ndim - 1 else row
+            ] = True
+        records.append(np.packbits(flags, axis=1).view(np.int64).T)
     start = np.cumsum([0, *(record.size for record in records)], dtype=np.int64)
     return Sets(start, np.concatenate([np.empty(0, np.int64), *records], axis=None))
 
@@ -55,7 +63,7 @@ def possible_states(
         start[v + 1] = start[v] + size
         any_evidence |= codes[v] != NONE
     if any_evidence:
-        _narrow(scopes, supports, active, masks, new_ints(2 * n, 0), new_ints(128, 0))
+        _narrow(sizes, scopes, supports, active, masks, new_ints(2 * n, 0), new_ints(128, 0))
     domains = Domains(start, new_ints(n, 0), new_ints(start[n], 0))
     for v in range(n):
         for state in range(sizes[v]):
@@ -72,7 +80,7 @@ def _bit(state: int, size: int) -> int:
 
 @in_place
 def _narrow(
-    scopes: Sets, supports: Sets, active: Ints, masks: Ints, times: Ints, work: Ints
+    sizes: Ints, scopes: Sets, supports: Sets, active: Ints, masks: Ints, times: Ints, work: Ints
 ) -> None:
     """Sweep down and up the network, revising each table whose variables have changed."""
     n, clock = count_of(supports), 0
@@ -90,7 +98,7 @@ def _narrow(
                 supported = work[64:]
                 for axis in range(len(scope)):
                     work[axis], supported[axis] = masks[scope[axis]], 0
-                _gather_support(records, len(scope), work, supported)
+                _gather_support(records, sizes, scope, work, supported)
                 for axis in range(len(scope)):
                     if supported[axis] & work[axis] != work[axis]:
                         masks[scope[axis]] &= supported[axis]
@@ -98,11 +106,19 @@ def _narrow(
 
 
 @inner
-def _gather_support(records: Ints, width: int, masks: Ints, supported: Ints) -> None:
-    for row in range(0, len(records), width):
-        axis = 0
-        while axis < width and records[row + axis] & masks[axis]:
-            axis += 1
-        if axis == width:
-            for place in range(width):
-                supported[place] |= records[row + place]
+def _gather_support(records: Ints, sizes: Ints, scope: Ints, masks: Ints, supported: Ints) -> None:
+    """Find the rows that the masks allow, 64 at a time, and the states that go with any."""
+    end = 0
+    while end < len(records):
+        rows, at = -1, end
+        for axis in range(len(scope)):
+            allowed, n_bits = 0, min(sizes[scope[axis]], _BITS)
+            for bit in range(n_bits):
+                allowed |= records[end + bit] & -(masks[axis] >> bit & 1)
+            rows, end = rows & allowed, end + n_bits
+        for axis in range(len(scope) if rows else 0):
+            found, n_bits = 0, min(sizes[scope[axis]], _BITS)
+            for bit in range(n_bits):
+                found |= int(records[at + bit] & rows != 0) << bit
+            supported[axis] |= found
+            at += n_bits

@@ -115,6 +115,13 @@ class Factors:
         return np.packbits(self.packed.values == 0).tobytes()
 
     @cached_property
+    def start_of_equal(self) -> Ints:
+        """By factor: where the first table of the same numbers begins, which the cache may hold."""
+        firsts: dict[bytes, int] = {}
+        pairs = zip(self.tables, self.packed.start.tolist(), strict=False)
+        return np.array([firsts.setdefault(table.tobytes(), at) for table, at in pairs], np.int64)
+
+    @cached_property
     def first_equal(self) -> Ints:
         """For each of the packed values, the place of the first that equals it."""
         return _first_equal(self.packed.values)

@@ -40,14 +40,13 @@ _MAX_SAMPLE_ROWS, _ROWS_PER_SAMPLE = 6, 64
 
 # Nanoseconds of one core, measured on the standard networks. Only their ratios matter.
 _ROW_PER_MEMBER, _ROW_PER_TERM, _ROW_PER_LEAF_ENTRY = 500.0, 1.7, 3.0
-_LANE_IN_CACHE, _LANE_IN_MEMORY = 0.12, 0.2  # for each term and each sum
+_LANE_BY_BYTES = {2**21: 0.12, 12 * 2**20: 0.25, inf: 0.45}  # for each term and sum, by its memory
 _SEARCH_PER_ENTRY, _LIVENESS_PER_ENTRY = 4.0, 10.0  # see `search_work` for the first one's unit
 _PER_ROTATION, _BUILDING_PER_OPERATION = 110.0, 25.0
 
 _FORWARD_SHARE = 0.5  # of a row's time
-_CACHE_BYTES = 2**21
-_LEAST_LIVE_SHARE = 0.05  # the fewest live terms for each entry that one may hope for
-_LEAST_DISTINCT_SHARE = 0.3  # the same, for those that are left when equal ones are shared
+_LEAST_TIME_PER_ENTRY = 0.01  # in the lanes, were nearly all of them dead
+_LEAST_DISTINCT_SHARE = 0.3  # of the terms, when equal ones are shared
 _MAX_PREPARATION = 0.5  # of the time that planning for each row would take. Later calls spare it
 
 
@@ -129,7 +128,7 @@ def _effort_of_faster_circuit(
     each_plan = _LIVENESS_PER_ENTRY * entries
     each_plan += _PER_ROTATION * count_moves(structure.first_try.schedule) * structure.rotates
     spare_time = _MAX_PREPARATION * workload.n_cases * row_time - each_plan
-    if spare_time < 0 or _LEAST_LIVE_SHARE * entries * _LANE_IN_MEMORY > row_time:
+    if spare_time < 0 or _LEAST_TIME_PER_ENTRY * entries > row_time:
         return None
     search, n_more = THOROUGH, 0
     if structure.rotates:
@@ -153,7 +152,9 @@ def _effort_of_faster_circuit(
 
 def _lane_time(structure: CircuitStructure, size: Size, workload: Workload) -> float:
     """For each row, with its share of building a circuit that is too large to be kept."""
-    each = _LANE_IN_CACHE if structure.thread_bytes(size) <= _CACHE_BYTES else _LANE_IN_MEMORY
+    each = next(
+        time for most, time in _LANE_BY_BYTES.items() if structure.thread_bytes(size) <= most
+    )
     each *= LANES * ceil(workload.n_rows / LANES) / max(workload.n_rows, 1)
     if size.n_operations > KEPT_OPERATIONS:
         each += _BUILDING_PER_OPERATION / workload.n_cases

@@ -93,13 +93,16 @@ def _read_marginals(
                 mass = plus(mass, weight)
         all_totals = plus(all_totals, mass)
         mass = either(possible, mass, spread(nan))
+        inverse = over(spread(1.0), mass)
         out = binding.slot[v] * results.stride + first
         for at in states:
+            weight = spread(0.0) if at == NONE else load(memory, at)
+            # A division is slow, but a product might leave a certain state just short of 1.
             _write(
                 results,
                 out,
                 count,
-                over(spread(0.0) if at == NONE else load(memory, at), mass),
+                either(reaches(weight, mass), spread(1.0), times(weight, inverse)),
             )
             out += results.stride
     store(scratch.spare, LANES, all_totals)

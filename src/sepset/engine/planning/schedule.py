@@ -82,7 +82,7 @@ def _fill(problem: Problem, plan: Schedule, buckets: _Buckets, pool: Ints) -> in
         stage = problem.stage[plan.variable[bucket]] if bucket < len(plan.size) else 0
         while count:
             tensor += 1
-            count = _take_pair(plan, tensor, pool, count)
+            count = _take_pair(plan, tensor, pool, count, _WINDOW if bucket < len(plan.size) else 2)
             _add_step(problem, plan, tensor, buckets.holders, stage)
             if count:
                 pool[count] = tensor
@@ -117,9 +117,9 @@ def _put_in_bucket(plan: Schedule, buckets: _Buckets, tensor: int) -> None:
 
 
 @inner
-def _take_pair(plan: Schedule, step: int, pool: Ints, count: int) -> int:
+def _take_pair(plan: Schedule, step: int, pool: Ints, count: int, window: int) -> int:
     """Give the step a small tensor and its cheapest partner. Return how many are left."""
-    low = count - _WINDOW if count > _WINDOW else 0
+    low = count - window if count > window else 0
     best = count - 1
     for place in range(low, count):
         if plan.entries[pool[place]] < plan.entries[pool[best]]:

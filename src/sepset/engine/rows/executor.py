@@ -57,6 +57,8 @@ class RowExecutor:
         if self._in_logs:
             packed = factors.packed_ranks if self._maxima else factors.packed_logs
             self._task = self._task._replace(packed=packed)
+        if workload.n_rows > 1 and not self._maxima:  # whose ranks differ between equal tables
+            self._task = self._task._replace(source=factors.start_of_equal)
 
     def run(self, evidence: CodedEvidence, result: Result, report: Report) -> None:
         self.run_rows(evidence, np.arange(evidence.n_rows), result, report)

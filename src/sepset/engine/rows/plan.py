@@ -23,6 +23,7 @@ class Task(NamedTuple):
     """What the planner needs to know of all the rows: the factors, the output and the limits."""
 
     packed: PackedFactors
+    source: Ints  # by factor: where its numbers are read
     supports: Sets
     active: Ints  # by factor: 0 for those that the caller has already ruled out
     slots: Slots
@@ -50,7 +51,14 @@ def task_for(factors: Factors, output: Output, relevant: Sequence[int] | None = 
     active[slice(None) if relevant is None else list(relevant)] = 1
     stage = np.zeros(len(factors.sizes), np.int64)
     return Task(
-        factors.packed, factors.supports, active, output.slots(factors), stage, PER_ROW, inf
+        factors.packed,
+        factors.packed.start,
+        factors.supports,
+        active,
+        output.slots(factors),
+        stage,
+        PER_ROW,
+        inf,
     )
 
 

@@ -31,6 +31,9 @@ class Workspace(NamedTuple):
 @in_place
 def multiply(space: Workspace, sizes: Ints, out: Tensor, a: Tensor, b: Tensor) -> None:
     """Set `out` to the product of `a` and `b`, summed over the axes that it lacks."""
+    if not (len(out.axes) or len(a.axes) or len(b.axes) or space.in_logs):  # as findings leave many
+        space.memory[out.at] = space.memory[a.at] * space.memory[b.at]
+        return
     entries = 1
     for axis in out.axes:
         entries *= sizes[axis]

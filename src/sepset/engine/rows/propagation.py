@@ -125,7 +125,7 @@ def _load(task: Task, row: RowPlan, space: Workspace, tape: Tape) -> None:
         tape.span[tensor], tape.scale[tensor], tape.derived[tensor] = 0.0, 0.0, 0
     for leaf in range(plan.unit):
         factor = row.factor[leaf]
-        table, copy = packed.values[packed.start[factor] :], space.memory[tape.at[leaf] :]
+        table, copy = packed.values[task.source[factor] :], space.memory[tape.at[leaf] :]
         if packed.row_start[factor] != NONE:
             table = tape.likelihoods[packed.row_start[factor] :]
         for entry in range(list_entries(packed, factor, plan, leaf, row.domains, tape.offsets)):
@@ -147,7 +147,11 @@ def _forward(plan: Schedule, space: Workspace, tape: Tape) -> float:
             Tensor(members_of(plan.axes, right), tape.at[right]),
         )
         if not space.in_logs:
-            span = tape.span[left] + tape.span[right] + log2(plan.terms[step] / plan.entries[step])
+            span, n_terms = (
+                tape.span[left] + tape.span[right],
+                plan.terms[step] / plan.entries[step],
+            )
+            span += log2(n_terms) if n_terms > 1 else 0.0
             if MAX_SPAN < span <= MAX_PRODUCT_SPAN:
                 span, shift = _rescale(space.memory[tape.at[step] : tape.at[step + 1]])
                 tape.scale[step] = ldexp(1.0, -shift)

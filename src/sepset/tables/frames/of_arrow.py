@@ -9,8 +9,9 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sepset.compiling import NONE, Codes, Floats, Ints
+from sepset.compiling import NONE, SMALL_TABLE_CELLS, Codes, Floats, Ints
 from sepset.tables.frames.cell_types import Kind, as_text, typed
+from sepset.tables.frames.few_labels import encode_few_labels
 from sepset.tables.frames.interface import (
     BECAME_TEXT,
     GAINED_LAST,
@@ -37,6 +38,8 @@ _KINDS: list[tuple[Callable[[Any], bool], Kind]] = [
     (pa.types.is_time, "time"),
     (pa.types.is_duration, "duration"),
 ]
+_OFFSETS_OF_TEXT = {pa.string(): np.int32, pa.large_string(): np.int64}
+_MANY_ROWS = 4000
 
 
 class ArrowFrame(Frame):
@@ -63,7 +66,8 @@ class ArrowFrame(Frame):
         return type(self)(self.native.select(list(columns)))
 
     def encoder(self, columns: Sequence[int]) -> Callable[[int], Encoded]:
-        return lambda column: encode_arrow(self.native.column(column))
+        is_large = len(self) * len(columns) > SMALL_TABLE_CELLS
+        return lambda column: encode_arrow(self.native.column(column), is_large)
 
     def categories(self, columns: Sequence[int]) -> list[Sequence[object] | None]:
         return [
@@ -128,7 +132,17 @@ class ArrowFrame(Frame):
         return pl.DataFrame(table)
 
 
-def encode_arrow(chunks: Any) -> Encoded:
+def encode_arrow(chunks: Any, is_large: bool) -> Encoded:
+    """`is_large` says that the table is worth compiling a kernel for."""
+    offset_type = (
+        _OFFSETS_OF_TEXT.get(chunks.type) if is_large and len(chunks) >= _MANY_ROWS else None
+    )
+    if (
+        offset_type
+        and chunks.num_chunks == 1
+        and (few := encode_few_labels(chunks.chunk(0), offset_type))
+    ):
+        return few
     if pa.types.is_dictionary(chunks.type) and chunks.num_chunks == 1:
         encoded = chunks.chunk(0)
         indices = encoded.indices.cast("int32").fill_null(NONE)

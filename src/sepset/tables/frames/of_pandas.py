@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from sepset.compiling import Codes, Floats, Ints
+from sepset.compiling import SMALL_TABLE_CELLS, Codes, Floats, Ints
 from sepset.labels import is_absent, is_numbered
 from sepset.tables.frames.cell_types import Kind, as_text, typed
 from sepset.tables.frames.interface import (
@@ -92,8 +92,9 @@ class PandasFrame(Frame):
 
     def encoder(self, columns: Sequence[int]) -> Callable[[int], Encoded]:
         arrays, listed = self._arrays, self._categories
+        is_large = len(self) * len(columns) > SMALL_TABLE_CELLS
         return lambda c: (
-            _encode(arrays[c]) if (own := listed[c]) is None else (own, arrays[c].codes)
+            _encode(arrays[c], is_large) if (own := listed[c]) is None else (own, arrays[c].codes)
         )
 
     def categories(self, columns: Sequence[int]) -> list[Sequence[object] | None]:
@@ -183,11 +184,11 @@ def _texts(array: Any) -> list[str | None]:
     return [None if is_absent(value) else as_text(value) for value in array]
 
 
-def _encode(array: Any) -> Encoded:
+def _encode(array: Any, is_large: bool) -> Encoded:
     if getattr(array.dtype, "storage", "") == "pyarrow":
         from sepset.tables.frames.of_arrow import encode_arrow
 
-        return encode_arrow(array.__arrow_array__())
+        return encode_arrow(array.__arrow_array__(), is_large)
     places, values = array.factorize()
     if _may_hide_spellings(array, values):
         # 1 equals True, and 1.5 equals Decimal("1.50"): the first row would name them all.
