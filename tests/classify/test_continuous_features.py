@@ -89,6 +89,10 @@ def test_auto_takes_numbers_only_where_they_predict_better(structure):
     assert not model.fit(x, (5 * x[:, 0]).astype(int) % 2).network_.continuous  # stripes
 
 
+def test_both_forms_of_a_deep_kdb_are_compared_without_the_shallower_ones():
+    assert BayesNetClassifier("kdb", k=3, continuous="auto").fit(X, Y).structure_.endswith("k=3")
+
+
 def test_bins_stay_the_default_and_stay_where_they_are_named():
     assert not BayesNetClassifier().fit(X, Y).network_.continuous
     endless = X.with_columns(X["c"].clone().scatter(0, np.inf))

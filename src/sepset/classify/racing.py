@@ -139,8 +139,8 @@ def _is_behind(excess: Floats, weights: Floats, n_errors: float) -> bool:
 
 def _is_too_deep(structure: Structure, losses: Losses, weights: Floats) -> bool:
     """Whether it is a kdb, and one parent fewer did worse than a single one or none."""
-    if structure.k <= 2:
+    last = losses.get(structure._replace(k=structure.k - 1))
+    if last is None:  # k is 2 at most, or it was asked for
         return False
-    last = losses[structure._replace(k=structure.k - 1)]
     simple = (structure._replace(kind=kind, k=0) for kind in ("naive", "tan"))
     return not len(last) or any(_is_behind(last - losses[s], weights, 0) for s in simple)
