@@ -11,6 +11,7 @@ from samples import birds, with_gaps
 
 import sepset as ss
 from sepset.learning.provenance import option_value
+from sepset.reporting.origin import Origin
 
 FLU = ss.example("flu")
 
@@ -125,3 +126,13 @@ def test_the_commands_give_the_librarys_figures(sepset):
     sepset("compare net.json flu --plot both.svg")
     assert Path("both.svg").read_text("utf-8").count(">Headache<") == 2
     assert "no counts" in sepset("query flu --interval 0.9").err
+
+
+def test_a_network_from_before_the_sparse_score_is_learned_again_by_bic(tmp_path):
+    net = ss.learn(ss.sample(ss.example("flu"), 100, seed=0))
+    assert "score" not in Origin.of(net).options
+    ss.write(net, path := tmp_path / "old.json")
+    saved = json.loads(path.read_text())
+    del saved["metadata"]["learning"]["ranked_by"]
+    path.write_text(json.dumps(saved))
+    assert Origin.of(ss.read(path)).options == {"score": "bic"}

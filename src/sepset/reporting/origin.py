@@ -56,7 +56,10 @@ class Origin:
 
     @property
     def texts(self) -> dict[str, str]:
-        return dict(self.fitting.get("call", {}).get("options", {}))
+        found = dict(self.fitting.get("call", {}).get("options", {}))
+        if self.function == "learn" and self.learning and "ranked_by" not in self.learning:
+            found.setdefault("score", "'bic'")  # the default of the releases without that record
+        return found
 
     @property
     def options(self) -> dict[str, Any]:
