@@ -162,3 +162,23 @@ def test_equal_tables_are_read_from_one_place():
     rows = Rows(ss.Network([ss.Node("x0", range(3), table=table[0]), *later]), 0)
     assert len(set(rows.factors.start_of_equal)) == 3
     rows.check_sums("per-row")
+
+
+@pytest.mark.parametrize("weights", [[1e308, 1.0], [1e200, 1e-200]])
+def test_counts_keep_weights_that_lie_far_apart(weights):
+    factors = index_of(ss.Network([coin("a")])).factors
+    evidence = CodedEvidence([0], np.array([[0, 1]], np.int32), weights=np.array(weights))
+    program = prepare(factors, ExpectedCounts(), evidence, Context(), regime="shared-tree")
+    np.testing.assert_allclose(program.run(evidence).values, weights, rtol=1e-12)
+
+
+def test_counts_in_little_memory_do_not_depend_on_the_threads():
+    rows = Rows(with_long_axes(0), 0, n_rows=60)
+
+    def counts(threads, memory):
+        context = Context(threads, memory)
+        program = prepare(rows.factors, ExpectedCounts(), rows.evidence, context, regime="per-row")
+        return program.run(rows.evidence).values.tobytes()
+
+    for memory in (2**19, 2**20, 2**21):
+        assert counts(1, memory) == counts(2, memory) == counts(8, memory)

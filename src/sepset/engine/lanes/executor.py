@@ -26,6 +26,7 @@ from sepset.engine.outputs import (
     Retractions,
     Samples,
 )
+from sepset.engine.scaling import MAX_SPAN
 from sepset.engine.workload import Workload
 from sepset.threads import run_jobs
 
@@ -39,6 +40,7 @@ _KERNELS = {
 
 _TERMS_PER_JOB = 2_000_000  # some milliseconds
 _MAX_PARTIAL_SUMS = 16
+_LARGEST_EXPONENT = 1023
 _INTERPRETED_BYTES = 2**25
 _INTERPRETED_SECONDS_PER_TERM, _INTERPRETED_SECONDS_PER_PRODUCT = 2e-6, 2e-9
 
@@ -92,8 +94,11 @@ class LaneExecutor:
             weights = np.where(
                 needs_logs, 0.0, 1.0 if evidence.weights is None else evidence.weights
             )
-            scale = 2.0 ** frexp(weights.max())[1]  # so that no derivative overflows for its weight
-            tallies = self._count(binding, cases._replace(weights=weights / scale), result)
+            # The scale keeps derivatives from overflowing. Those of a far lighter row would vanish.
+            scale = 2.0 ** min(frexp(weights.max())[1], _LARGEST_EXPONENT)
+            needs_logs = needs_logs | (weights > 0) & (weights < scale * 2.0**-MAX_SPAN)
+            weights = np.where(needs_logs, 0.0, weights / scale)
+            tallies = self._count(binding, cases._replace(weights=weights), result)
             tallies[: len(binding.constants) - 1] *= binding.constants[:-1]
             sources = np.append(self._circuit.constant_source, self._circuit.varying_source)
             result.values[sources] += scale * tallies

@@ -133,7 +133,8 @@ class _Rounds:
             report(int(np.count_nonzero(needed == 0)) + more)
 
         room: float = _FIRST_TRY_BYTES
-        n_threads = min(context.n_threads, len(rows))
+        # A row's round decides its place in a sum, so there the room must not follow the threads.
+        n_threads = min(context.n_threads if results.stride else _MOST_PARTIAL_SUMS, len(rows))
         if not context.allows(n_threads * (room + overhead)):
             room = min(room, 0.75 * context.memory / n_threads - overhead)
         self._run(self.task, cases, rows, results, needed, max(0, room) / 8, count_done)
