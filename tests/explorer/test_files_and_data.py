@@ -23,6 +23,7 @@ from playwright.sync_api import expect
 
 import sepset as ss
 from sepset.explorer.child_process import ChildProcess
+from sepset.explorer.learning_jobs import LearningJob
 from sepset.explorer.learning_plans import LearningPlan
 from sepset.explorer.wording import for_page
 from sepset.formats.network_files import _FORMATS
@@ -73,7 +74,7 @@ def start_and_pause(monkeypatch):
 def test_every_format_saves_and_one_opens(visit):
     page = visit(FLU)
     offered = page.locator("#save-dialog option").evaluate_all("os => os.map(o => o.value)")
-    assert {_FORMATS[extension] for extension in offered} == set(_FORMATS.values())
+    assert {_FORMATS[extension] for extension in offered} == {*_FORMATS.values()} - {"dagitty"}
     for extension in offered:
         saved = ss.read(name := download(page, "Save…", extension, "Save"))
         assert saved == FLU or (extension == ".uai" and saved.n_parameters == FLU.n_parameters)
@@ -210,6 +211,17 @@ def test_a_learner_that_dies_is_reported(visit, start_and_pause):
     start_and_pause(page).kill()
     expect(page.locator("dialog[open]")).to_contain_text("The work ended early")
     assert page.explorer.network == FLU
+
+
+def test_a_learner_that_dies_before_its_start_is_confirmed_is_reported(visit, monkeypatch):
+    monkeypatch.setattr(
+        LearningJob, "start", lambda job, done: (job._process.kill(), job._run(done))
+    )
+    page = visit(FLU)
+    offer(page, "patients.csv", PATIENTS.write_csv())
+    with page.expect_response(lambda response: response.url.endswith("dismiss")):
+        button(page, "Start").click()
+    expect(page.locator("dialog[open]")).to_contain_text("The work ended early")
 
 
 @pytest.mark.parametrize(

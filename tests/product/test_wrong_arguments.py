@@ -49,7 +49,7 @@ CALLS = {
     ss.DynamicNetwork: ([],), ss.long_form: ({"a1": [1], "a2": [2]},), WEATHER.unroll: (2,),
     ss.write_evidence: (FLU, {}, "out.evid"), ss.classify.select: (ROWS[:, :2], ROWS.columns[0]),
     ss.adjustment_sets: AB, ss.efficient_adjustment_set: AB, ss.check_adjustment: AB,
-    ss.instruments: AB, ss.identify: AB, ss.causal_effect: (FLU, ROWS, "Flu", "Nose", (), 2),
+    ss.instruments: AB, ss.identify: AB, ss.causal_effect: (FLU, ROWS, "Nose", "Flu", (), 2),
     ss.CausalGraph: (), ss.from_dagitty: ("a -> b",), ss.to_dagitty: (FLU,),
     ss.theory.best_hypothesis: ([[0, 1]], None, [0, 1]), ss.theory.best_stump: (POINTS, [0, 1]),
     ss.theory.finite_bound: (2, 9), ss.theory.finite_rows_needed: (2, 0.1),

@@ -250,6 +250,7 @@ def _save_and_report(
 def _show_learning(net: ss.Network) -> None:
     record = net.metadata["learning"]
     binned = [name for name, node in net.items() if name not in net.continuous and node.bins]
+    ranking = f" by the {record['ranked_by']} score" * (record["ranked_by"] != record["score"])
     bins_note = f", with bins for {', '.join(binned)}" if binned else ""
     print_table(
         [
@@ -262,7 +263,7 @@ def _show_learning(net: ss.Network) -> None:
             *_target_rows(record.get("targets", {})),
             ("arcs", f"{len(net.dag.arcs):,}, with {net.n_parameters:,} parameters"),
             (record["score"], f"{record['score_value']:,.1f}"),
-            ("method", f"{record['method']}, until {record['stopped']}"),
+            ("method", f"{record['method']}{ranking}, until {record['stopped']}"),
         ]
     )
     if "bootstrap" in record:

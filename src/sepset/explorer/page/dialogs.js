@@ -4,6 +4,8 @@ import { find } from "./dom.js";
 import { messageOf } from "./notices.js";
 
 export class Dialog {
+  #complaint = "";
+
   /** @param {string} id */
   constructor(id) {
     this.box = find(`#${id}`, HTMLDialogElement);
@@ -21,6 +23,7 @@ export class Dialog {
 
   /** @param {string} message */
   complain(message) {
+    this.#complaint = message;
     const line = this.box.querySelector("form > .problem");
     if (line instanceof HTMLElement)
       Object.assign(line, { textContent: message, hidden: !message });
@@ -36,7 +39,7 @@ export class Dialog {
       this.complain("");
       try {
         await work(new FormData(this.form), event.submitter);
-        this.box.close();
+        if (!this.#complaint) this.box.close(); // a job may fail before its start is confirmed
       } catch (error) {
         this.complain(messageOf(error));
       }
