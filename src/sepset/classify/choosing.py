@@ -28,7 +28,8 @@ from sepset.tables.binning import DEFAULT_BINS, EqualWidthBins, TargetBins
 from sepset.tables.coding import CellRules, Coder, Missing, Unknown
 from sepset.tables.columns import EncodedColumn
 from sepset.tables.discovery import ColumnProfile, warn_of_remarks
-from sepset.tables.reading import BinsOption, Continuous, StatesOption, TableReader, kept_columns
+from sepset.tables.matching import kept_columns
+from sepset.tables.reading import BinsOption, Continuous, StatesOption, TableReader
 from sepset.tables.schema import Schema
 from sepset.tables.sources import TableLike
 from sepset.tables.sources.interface import Origin

@@ -29,8 +29,8 @@ from sepset.tables.binning import DEFAULT_BINS
 from sepset.tables.chunks import Chunk
 from sepset.tables.coding import CellRules, Missing, Unknown
 from sepset.tables.columns import EncodedColumn, checked_weights
-from sepset.tables.matching import match_columns
-from sepset.tables.reading import BinsOption, Continuous, StatesOption, TableReader, kept_columns
+from sepset.tables.matching import kept_columns, match_columns
+from sepset.tables.reading import BinsOption, Continuous, StatesOption, TableReader
 from sepset.tables.schema import Variable
 from sepset.tables.sources.interface import Source
 

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sepset.compiling import NONE, Codes
-from sepset.errors import DataError, counted, listing, warn
+from sepset.errors import DataError, InvalidArgument, counted, listing, warn
+from sepset.graph.dag import Names, each_of
 from sepset.labels import Labels, number_of
 from sepset.model.evidence import by_node
 from sepset.model.network import Network
@@ -18,7 +20,7 @@ from sepset.tables.frames import Frame
 from sepset.tables.frames.cell_types import decoded
 from sepset.tables.schema import Schema, Variable, variables_of
 from sepset.tables.sources import open_table
-from sepset.tables.sources.header import is_unnamed
+from sepset.tables.sources.header import is_stored_index, is_unnamed
 from sepset.tables.sources.interface import FrameSlice, Origin, Purpose, Source
 
 _MAX_CHUNK_CELLS, _MIN_CHUNK_ROWS = 2**22, 16
@@ -143,6 +145,22 @@ def coded_rows(net: Network, rows: Any, rules: CellRules) -> Codes:
     codes = np.full((len(net), found.shape[1]), NONE, np.int32)
     codes[[schema.names.index(name) for name in table.schema.names]] = found
     return codes
+
+
+def kept_columns(source: Source, ignore: Names) -> dict[str, int]:
+    """Return each column's place, by its name."""
+    if len(set(source.names)) < len(source.names):
+        repeated = max(source.names, key=source.names.count)
+        raise DataError(f"In {source.label}, two columns are named {repeated!r}. Rename one.")
+    headings = Labels(source.names)
+    ignored = list(each_of(ignore))
+    for name in ignored:
+        is_name = isinstance(name, str | Integral) and not isinstance(name, bool)
+        if not (is_name or headings.candidates(name)):
+            raise InvalidArgument(f"ignore takes the names of columns, not {name!r}.")
+    skipped = {headings.index(name, "column") for name in ignored}
+    places = headings.position.items()
+    return {name: c for name, c in places if c not in skipped and not is_stored_index(name)}
 
 
 def match_columns(

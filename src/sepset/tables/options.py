@@ -56,6 +56,18 @@ def checked_states(name: str, given: Any) -> tuple[str, ...]:
     return states
 
 
+def declared_variables(
+    states: object, names: Sequence[str], known: Mapping[str, Variable]
+) -> dict[str, Variable]:
+    """Return the variables that the option `states` gives."""
+    found = {}
+    for name, given in by_name({} if states is None else states, names, "states").items():
+        if name in known:
+            raise InvalidArgument(f"{name!r} has its states from the network. Leave `states` out.")
+        found[name] = Variable(name, checked_states(name, given))
+    return found
+
+
 def binnings_by_name(bins: object, names: Sequence[str]) -> dict[str, Binning]:
     """Return what `bins` says of single columns."""
     found = by_name(bins, names, "bins") if isinstance(bins, Mapping) else {}

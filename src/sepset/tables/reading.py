@@ -10,7 +10,6 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import accumulate
 from math import inf
-from numbers import Integral
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -36,19 +35,18 @@ from sepset.tables.columns import (
 from sepset.tables.dataset import Dataset
 from sepset.tables.experiments import Experiments, check_shown
 from sepset.tables.finding import SchemaFinder, nothing_known
-from sepset.tables.matching import match_columns, purpose_of
+from sepset.tables.matching import kept_columns, match_columns, purpose_of
 from sepset.tables.options import (
     binnings_by_name,
-    by_name,
     checked_states,
     continuous_names,
+    declared_variables,
     kept_as_numbers,
 )
 from sepset.tables.partitions import cluster_for
 from sepset.tables.partitions.local import LocalPartitions, Partitioned
 from sepset.tables.schema import Schema, Variable
 from sepset.tables.sources import TableLike, open_table
-from sepset.tables.sources.header import is_stored_index
 from sepset.tables.sources.interface import Origin, Source
 
 if TYPE_CHECKING:
@@ -376,31 +374,3 @@ def _coded(
         chunk = chunk.only(~is_blank)
     chunk.codes[chunk.sizes == 1] = 0  # with one state, a gap hides nothing
     return chunk.packed() if packs else chunk
-
-
-def kept_columns(source: Source, ignore: Names) -> dict[str, int]:
-    """Return each column's place, by its name."""
-    if len(set(source.names)) < len(source.names):
-        repeated = max(source.names, key=source.names.count)
-        raise DataError(f"In {source.label}, two columns are named {repeated!r}. Rename one.")
-    headings = Labels(source.names)
-    ignored = list(each_of(ignore))
-    for name in ignored:
-        is_name = isinstance(name, str | Integral) and not isinstance(name, bool)
-        if not (is_name or headings.candidates(name)):
-            raise InvalidArgument(f"ignore takes the names of columns, not {name!r}.")
-    skipped = {headings.index(name, "column") for name in ignored}
-    places = headings.position.items()
-    return {name: c for name, c in places if c not in skipped and not is_stored_index(name)}
-
-
-def declared_variables(
-    states: StatesOption, names: Sequence[str], known: Mapping[str, Variable]
-) -> dict[str, Variable]:
-    """Return the variables that the option `states` gives."""
-    found = {}
-    for name, given in by_name({} if states is None else states, names, "states").items():
-        if name in known:
-            raise InvalidArgument(f"{name!r} has its states from the network. Leave `states` out.")
-        found[name] = Variable(name, checked_states(name, given))
-    return found

@@ -28,7 +28,8 @@ from sepset.tables.chunks import Chunk
 from sepset.tables.coding import CellRules, Missing, Unknown
 from sepset.tables.dataset import Dataset
 from sepset.tables.matching import coded_rows
-from sepset.tables.reading import StatesOption, declared_variables
+from sepset.tables.options import declared_variables
+from sepset.tables.reading import StatesOption
 from sepset.tables.schema import Schema
 from sepset.tables.sources import TableLike
 
