@@ -1,7 +1,7 @@
 """Placing a circuit's nodes in memory, and putting its sums in the order in which they are run.
 
 A node gives up its place at its last use, and a new one takes the place that was given up last. So
-the memory is about a third of what all the nodes would take, and most stores hit the cache.
+the memory is under half of what all the nodes would take, and most stores hit the cache.
 """
 
 from typing import NamedTuple
