@@ -139,6 +139,7 @@ class Document:
         ]
         return {
             "name": self.name,
+            "kind": "discrete",
             "lineage": self.lineage,
             "revision": self.revision,
             "nodes": nodes,

@@ -19,7 +19,14 @@ import { recall, remember } from "./memory.js";
 
 export const state = {
   view: /** @type {View | null} */ (null),
-  network: /** @type {Network} */ ({ name: "", lineage: 0, revision: 0, nodes: [], arcs: [] }),
+  network: /** @type {Network} */ ({
+    name: "",
+    kind: "discrete",
+    lineage: 0,
+    revision: 0,
+    nodes: [],
+    arcs: [],
+  }),
   nodes: /** @type {Map<string, Variable>} */ (new Map()),
   findings: /** @type {Map<string, Finding>} */ (new Map()),
   isConnected: true,

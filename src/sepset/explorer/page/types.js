@@ -18,7 +18,8 @@
  * @property {number} height
  *
  * @typedef {{parent: string, child: string, route: Point[] | null}} Arc
- * @typedef {{name: string, lineage: number, revision: number, nodes: Variable[], arcs: Arc[]}} Network
+ * @typedef {"discrete" | "mixed" | "diagram" | "dynamic"} ModelKind
+ * @typedef {{name: string, kind: ModelKind, lineage: number, revision: number, nodes: Variable[], arcs: Arc[]}} Network
  * @typedef {{kind: "observed" | "do" | "soft", state: number | null, weights: number[] | null}} Finding
  *
  * @typedef {object} Job

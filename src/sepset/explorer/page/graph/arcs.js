@@ -6,7 +6,7 @@ import { on, state } from "../store.js";
 /** @import { Arc, Point, Variable } from "../types.js" */
 
 /** @type {Map<Element, Arc>} */
-const drawn = new Map();
+export const drawn = new Map();
 
 /** @param {Arc} arc */
 const idsOf = ({ parent, child }) => ({

@@ -11,6 +11,7 @@ import { labelOf, select, state } from "../store.js";
 /**
  * @typedef {object} Panel
  * @property {() => Child[]} draw
+ * @property {() => boolean} [applies] Whether it has a tab for the model that is open.
  * @property {Inquiry<any>} [inquiry] Its question, which is kept current while it is in sight.
  * @property {() => void} [open] Its tab was chosen.
  * @property {(id: number) => void} [pick] A node was chosen in the graph. It may only fill a gap.

@@ -10,6 +10,8 @@ import { nodePanel } from "./node.js";
 import { informationPanel, sensitivityPanel } from "./targets.js";
 import { trailPanel } from "./trail.js";
 
+/** @import { Panel } from "./parts.js" */
+
 const PANELS = new Map([
   ["Node", nodePanel],
   ["Explain", explanationsPanel],
@@ -19,10 +21,22 @@ const PANELS = new Map([
 ]);
 
 let chosen = recall("panel", "Node");
-const current = () => (isBuilding() ? editorPanel : (PANELS.get(chosen) ?? nodePanel));
+
+/** The titles of the panels that apply to the model that is open. */
+const titlesOnShow = () =>
+  [...PANELS].filter(([, panel]) => panel.applies?.() ?? true).map(([title]) => title);
+
+const chosenTitle = () => (titlesOnShow().includes(chosen) ? chosen : "Node");
+const current = () => (isBuilding() ? editorPanel : (PANELS.get(chosenTitle()) ?? nodePanel));
+
+/**
+ * @param {string} title
+ * @param {Panel} panel
+ */
+export const addPanel = (title, panel) => PANELS.set(title, panel);
 
 /** @param {string} title */
-function showPanel(title) {
+export function showPanel(title) {
   chosen = title;
   remember("panel", title);
   current().open?.();
@@ -36,9 +50,9 @@ export function pick(id) {
 }
 
 function drawTabs() {
-  const titles = [...PANELS.keys()];
+  const titles = titlesOnShow();
   const tabs = titles.map((title, place) => {
-    const isChosen = title === chosen;
+    const isChosen = title === chosenTitle();
     const onkeydown = (/** @type {KeyboardEvent} */ { key }) => {
       const step = Number(key === "ArrowRight") - Number(key === "ArrowLeft");
       if (!step) return;
@@ -55,7 +69,7 @@ function drawTabs() {
 
 /** Only the panel in sight asks its question. */
 function draw() {
-  const [panel, title] = [current(), isBuilding() ? "Editor" : chosen];
+  const [panel, title] = [current(), isBuilding() ? "Editor" : chosenTitle()];
   drawTabs();
   byId("panel").ariaLabel = title;
   byId("panel").ariaBusy = String(Boolean(panel.inquiry?.isBusy));
