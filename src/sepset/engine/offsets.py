@@ -16,12 +16,14 @@ from sepset.engine.factors import PackedFactors
 from sepset.engine.planning.schedule import Schedule
 
 _MAX_AXES = 128
+ASIDE = _MAX_AXES - 1  # where the odometer has the strides of an axis that it does not count
 
 
 class Loops(NamedTuple):
     """The offset tables and the odometer of one product."""
 
-    kept_a: Ints  # offsets into a and b, for consecutive entries of out
+    kept_out: Ints  # offsets for some entries of out; made only if the entries are runs
+    kept_a: Ints  # with no axis aside, those entries follow one another
     kept_b: Ints
     summed_a: Ints  # further offsets, for the terms of one entry
     summed_b: Ints
@@ -34,7 +36,7 @@ class Loops(NamedTuple):
 
 def new_loops(length: int) -> Loops:
     """Return scratch space for tables of up to `length` offsets."""
-    return Loops(*(np.zeros(n, np.int64) for n in [length] * 4 + [_MAX_AXES] * 5))
+    return Loops(*(np.zeros(n, np.int64) for n in [length] * 5 + [_MAX_AXES] * 5))
 
 
 @in_place
@@ -48,13 +50,14 @@ def lay_out(
     next_out: int,
     next_a: int,
     next_b: int,
+    aside: int,
 ) -> tuple[int, int, int]:
     """Fill `loops` for tensors with these axes. A table grows until it has `enough` offsets.
 
-    The last three arguments are the strides of the tensors' last axes. Returns the lengths of the
-    kept table, the summed table and the odometer.
+    The three `next` are the strides of the tensors' last axes, and the axis `aside` is left to the
+    caller. Returns the lengths of the kept table, the summed table and the odometer.
     """
-    n_kept, n_summed, n_outer = 1, 1, 0
+    n_kept, n_summed, n_outer, has_runs = 1, 1, 0, next_a > 1
     i, j, k = len(out) - 1, len(a) - 1, len(b) - 1
     while True:
         axis_out, axis_a, axis_b = axis_at(out, i), axis_at(a, j), axis_at(b, k)
@@ -69,7 +72,11 @@ def lay_out(
             j, stride_a, next_a = j - 1, next_a, next_a * size
         if axis == axis_b:
             k, stride_b, next_b = k - 1, next_b, next_b * size
-        if stride_out and n_kept < enough:
+        if axis == aside:
+            loops.stride_out[ASIDE], loops.stride_b[ASIDE] = stride_out, stride_b
+        elif stride_out and n_kept < enough:
+            for index in range(n_kept, n_kept * size if has_runs else 0):
+                loops.kept_out[index] = loops.kept_out[index - n_kept] + stride_out
             n_kept = _unroll(loops.kept_a, loops.kept_b, n_kept, size, stride_a, stride_b)
         elif not stride_out and n_summed < enough:
             n_summed = _unroll(loops.summed_a, loops.summed_b, n_summed, size, stride_a, stride_b)

@@ -72,6 +72,6 @@ def _kill(plan: Schedule, entries: Entries, out: int, a: int, b: int) -> int:
 def unroll_all(plan: Schedule, loops: Loops, out: int, a: int, b: int) -> tuple[int, int]:
     axes_out, axes_a = members_of(plan.axes, out), members_of(plan.axes, a)
     n_kept, n_summed, _ = lay_out(
-        loops, plan.size, axes_out, axes_a, members_of(plan.axes, b), _WHOLE, 1, 1, 1
+        loops, plan.size, axes_out, axes_a, members_of(plan.axes, b), _WHOLE, 1, 1, 1, NONE
     )
     return n_kept, n_summed

@@ -40,7 +40,7 @@ class Effort(NamedTuple):
     max_runs: int
 
 
-FIRST_TRY, PER_ROW, THOROUGH = Effort(0.0, 1), Effort(0.15, 200), Effort(500.0, 1500)
+FIRST_TRY, PER_ROW, THOROUGH = Effort(0.0, 1), Effort(0.05, 200), Effort(500.0, 1500)
 
 
 def search_work(n_members: int, total_entries: float, effort: Effort) -> float:

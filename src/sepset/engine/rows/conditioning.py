@@ -14,7 +14,7 @@ from sepset.context import Context
 from sepset.engine.factors import Factors
 from sepset.engine.planning.search import THOROUGH
 from sepset.engine.rows.plan import RowPlan, Task, make_plan
-from sepset.engine.rows.product import BLOCK
+from sepset.engine.rows.runs import BLOCK
 from sepset.errors import TooLarge, in_bytes
 
 _BRANCH_TERMS = 1e5  # what setting up one more branch costs, beside planning it
@@ -28,7 +28,7 @@ _ADVICE = (
 
 def overhead_bytes(factors: Factors) -> int:
     """One thread's memory beside its tensors: offset tables, and the planner's arrays."""
-    offsets = factors.most_entries + 4 * BLOCK * int(factors.size_array.max(initial=1))
+    offsets = factors.most_entries + 5 * BLOCK * int(factors.size_array.max(initial=1))
     return 8 * (offsets + 220 * factors.n_members)
 
 

@@ -22,8 +22,9 @@ from sepset.engine.rows.conditioning import (
     too_much_memory,
 )
 from sepset.engine.rows.plan import Task, make_plan, planning_seconds, task_for
-from sepset.engine.rows.product import BLOCK, Workspace
+from sepset.engine.rows.product import Workspace
 from sepset.engine.rows.propagation import answer_rows, new_tape
+from sepset.engine.rows.runs import BLOCK
 from sepset.engine.workload import Workload
 from sepset.threads import run_jobs
 

@@ -3,19 +3,9 @@
 from math import exp, inf, log1p
 from typing import NamedTuple
 
-from sepset.compiling import Floats, Ints, in_place, inner
-from sepset.compiling.vectors import LANES, load_some, plus, spread, store_some, times, total
+from sepset.compiling import NONE, Floats, Ints, in_place, inner
 from sepset.engine.offsets import Loops, advance, axis_at, lay_out
-
-BLOCK = 32
-_SHORTEST_RUN = 4  # for which a vector, partly empty, beats single numbers
-
-
-class Tensor(NamedTuple):
-    """A dense table in the workspace's memory."""
-
-    axes: Ints
-    at: int  # where it begins in memory
+from sepset.engine.rows.runs import BLOCK, Tensor, fill, multiply_in_runs
 
 
 class Workspace(NamedTuple):
@@ -34,17 +24,14 @@ def multiply(space: Workspace, sizes: Ints, out: Tensor, a: Tensor, b: Tensor) -
     if not (len(out.axes) or len(a.axes) or len(b.axes) or space.in_logs):  # as findings leave many
         space.memory[out.at] = space.memory[a.at] * space.memory[b.at]
         return
-    entries = 1
-    for axis in out.axes:
-        entries *= sizes[axis]
-    for index in range(entries):
-        space.memory[out.at + index] = -inf if space.in_logs else 0.0
     if not space.in_logs:
         last_a, last_b = axis_at(a.axes, len(a.axes) - 1), axis_at(b.axes, len(b.axes) - 1)
-        if _add_runs(space, sizes, out, b if last_b > last_a else a, a if last_b > last_a else b):
+        first, second = (b, a) if last_b > last_a else (a, b)
+        if multiply_in_runs(space.memory, space.loops, space.stop, sizes, out, first, second):
             return
+    fill(space.memory, sizes, out, -inf if space.in_logs else 0.0)
     n_kept, n_summed, n_outer = lay_out(
-        space.loops, sizes, out.axes, a.axes, b.axes, BLOCK, 1, 1, 1
+        space.loops, sizes, out.axes, a.axes, b.axes, BLOCK, 1, 1, 1, NONE
     )
     more, at_out, at_a, at_b = True, out.at, a.at, b.at
     while more and not space.stop[0]:
@@ -55,65 +42,6 @@ def multiply(space: Workspace, sizes: Ints, out: Tensor, a: Tensor, b: Tensor) -
         else:
             _add_block(space.memory, space.loops, n_kept, n_summed, at_out, at_a, at_b)
         more, at_out, at_a, at_b = advance(space.loops, n_outer, at_out, at_a, at_b)
-
-
-@inner
-def _add_runs(space: Workspace, sizes: Ints, out: Tensor, a: Tensor, b: Tensor) -> bool:
-    """Multiply in vectors along a *run*, unless that is too short.
-
-    The run is the last axes of `a`, as far as each other tensor ends in them too or lacks them all.
-    """
-    i, j, k, run = len(out.axes), len(a.axes), len(b.axes), 1
-    axis = axis_at(a.axes, j - 1)
-    in_out, in_b = axis_at(out.axes, i - 1) == axis, axis_at(b.axes, k - 1) == axis
-    while j:
-        axis, of_out, of_b = a.axes[j - 1], axis_at(out.axes, i - 1), axis_at(b.axes, k - 1)
-        if of_out > axis or of_b > axis or (of_out == axis) != in_out or (of_b == axis) != in_b:
-            break
-        i, j, k, run = i - in_out, j - 1, k - in_b, run * sizes[axis]
-    if run < _SHORTEST_RUN:
-        return False
-    n_kept, n_summed, n_outer = lay_out(
-        space.loops, sizes, out.axes[:i], a.axes[:j], b.axes[:k], BLOCK,
-        run if in_out else 1, run, run if in_b else 1,
-    )  # fmt: skip
-    more, at_out, at_a, at_b = True, out.at, a.at, b.at
-    while more and not space.stop[0]:
-        if in_b:
-            _add_block_of_runs(space, n_kept, n_summed, at_out, at_a, at_b, run, in_out, True)
-        else:
-            _add_block_of_runs(space, n_kept, n_summed, at_out, at_a, at_b, run, in_out, False)
-        more, at_out, at_a, at_b = advance(space.loops, n_outer, at_out, at_a, at_b)
-    return True
-
-
-@inner
-def _add_block_of_runs(
-    space: Workspace,
-    n_kept: int,
-    n_summed: int,
-    out: int,
-    a: int,
-    b: int,
-    run: int,
-    in_out: bool,
-    in_b: bool,
-) -> None:
-    memory, loops = space.memory, space.loops
-    for first in range(0, run, LANES):
-        n = run - first
-        for entry in range(n_kept):
-            at_a, at_b = a + loops.kept_a[entry] + first, b + loops.kept_b[entry] + first * in_b
-            sums = spread(0.0)
-            for term in range(n_summed):
-                j = at_b + loops.summed_b[term]
-                other = load_some(memory, j, n) if in_b else spread(memory[j])
-                sums = plus(sums, times(load_some(memory, at_a + loops.summed_a[term], n), other))
-            if in_out:
-                at = out + entry * run + first
-                store_some(memory, at, n, plus(load_some(memory, at, n), sums))
-            else:
-                memory[out + entry] += total(sums)
 
 
 @inner

@@ -27,7 +27,8 @@ from sepset.engine.offsets import list_entries
 from sepset.engine.planning.axis_order import put_long_axes_last
 from sepset.engine.planning.schedule import Schedule, mark_paths
 from sepset.engine.rows.plan import RowPlan, Task, plan_row
-from sepset.engine.rows.product import Tensor, Workspace, multiply
+from sepset.engine.rows.product import Workspace, multiply
+from sepset.engine.rows.runs import Tensor
 from sepset.engine.rows.traceback import trace_back
 from sepset.engine.scaling import LN_2, MAX_PRODUCT_SPAN, MAX_SPAN
 
