@@ -1,4 +1,6 @@
-"""What only large or repetitive networks meet: shared entries, rotations, and runs in vectors."""
+"""What only large or repetitive networks meet: shared entries, rotations, slices and runs."""
+
+from dataclasses import replace
 
 import numpy as np
 import oracle
@@ -7,7 +9,9 @@ from samples import coin, copy_of, frame_of
 
 import sepset as ss
 from sepset.context import Context
+from sepset.engine import program as program_module
 from sepset.engine.evidence import CodedEvidence
+from sepset.engine.lanes import row_groups, slices
 from sepset.engine.lanes.structure import CircuitStructure
 from sepset.engine.outputs import BestStates, ExpectedCounts, Marginals, Retractions, Samples
 from sepset.engine.program import prepare
@@ -93,7 +97,10 @@ class Rows:
 @pytest.mark.parametrize("seed", range(14))
 def test_every_output_of_a_circuit(seed, rotates, monkeypatch, new_circuits):
     monkeypatch.setattr(CircuitStructure, "rotates", rotates)
-    rows = Rows(repetitive(seed), seed)
+    check_every_output(Rows(repetitive(seed), seed), seed)
+
+
+def check_every_output(rows, seed):
     rows.check_sums("shared-tree")
     outputs = BestStates(), Samples(1, seed), Retractions(rows.axes)
     best, drawn, odds = (rows.program(output).run(rows.evidence).values for output in outputs)
@@ -106,6 +113,69 @@ def test_every_output_of_a_circuit(seed, rotates, monkeypatch, new_circuits):
                 rows.under(np.where(np.equal(rows.axes, v), -1, codes)).sum() for v in rows.axes
             ]
             np.testing.assert_allclose(1 + odds[:, row], without / joint.sum(), rtol=1e-12)
+
+
+@pytest.fixture
+def written_slices(monkeypatch):
+    """Make slices nearly free, so that even a small table gets them, and list those written."""
+    for cost in ("_SLICING_PER_OPERATION", "_GROUPING_A_ROW", "_MOVING_A_NUMBER"):
+        monkeypatch.setattr(row_groups, cost, 0.0)
+    monkeypatch.setattr(row_groups, "_GROUP", 20.0)
+    monkeypatch.setattr(program_module, "SMALL_TABLE_CELLS", 0)
+    written, slice_of = [], slices.slice_of
+    monkeypatch.setattr(slices, "slice_of", lambda *how: written.append(s := slice_of(*how)) or s)
+    return written
+
+
+@pytest.mark.parametrize("make", [repetitive, with_long_axes])
+@pytest.mark.parametrize("seed", range(8))
+def test_every_output_of_slices(make, seed, written_slices):
+    rows = Rows(make(seed), seed, n_rows=70)
+    check_every_output(rows, seed)
+    whole = rows.program(Marginals(rows.axes))._executor._built.size.n_terms
+    assert min(len(each.code.terms) // 2 for each in written_slices) < whole
+
+
+def test_slices_change_no_bit_and_serve_the_next_run(written_slices, monkeypatch):
+    rows = Rows(with_long_axes(3), 3, n_rows=200)
+    program = rows.program(Marginals(rows.axes[::-1], joints=[2]))
+    first, n_written = program.run(rows.evidence), len(written_slices)
+    again = program.run(rows.evidence)
+    assert len(written_slices) == n_written > 10
+    monkeypatch.setattr(row_groups, "_GROUP", np.inf)
+    for found in (again, program.run(rows.evidence)):
+        np.testing.assert_equal(tuple(found), tuple(first))
+
+
+def test_sliced_counts_do_not_depend_on_the_threads(written_slices):
+    rows = Rows(with_long_axes(4), 4, n_rows=200)
+    programs = (
+        prepare(rows.factors, ExpectedCounts(), rows.evidence, Context(n), regime="shared-tree")
+        for n in (1, 2, 5)
+    )
+    assert len({each.run(rows.evidence).values.tobytes() for each in programs}) == 1
+    assert written_slices
+
+
+def test_likelihoods_move_with_their_rows_into_slices(written_slices):
+    rows, rng = Rows(with_long_axes(5), 5, n_rows=90), np.random.default_rng(5)
+    logs = rng.normal(size=(rows.prior.shape[-1], 90))
+    rows.joints = [joint * np.exp(own) for joint, own in zip(rows.joints, logs.T, strict=True)]
+    rows.factors = rows.factors.with_likelihoods_by_row([(rows.axes[-1],)])
+    rows.evidence = replace(rows.evidence, log_likelihoods=[logs])
+    rows.check_sums("shared-tree")
+    assert written_slices
+
+
+def test_slices_are_rescaled_as_the_whole_is(written_slices):
+    chain = [coin("x000"), *(copy_of(f"x{i + 1:03}", f"x{i:03}", 1 - 2.0**-40) for i in range(80))]
+    net, rng = ss.Network(chain), np.random.default_rng(0)
+    codes = rng.integers(2, size=(60, 81))
+    cases = [{v.name: v.states[c] for v, c in zip(chain, row, strict=True)} for row in codes]
+    found = ss.posteriors(net, frame_of(net, cases), method="shared-tree")
+    n_changes = np.count_nonzero(np.diff(codes), axis=1)
+    np.testing.assert_allclose(found.log_evidence, -np.log(2) * (1 + 40 * n_changes), rtol=1e-11)
+    assert written_slices
 
 
 def test_equal_numbers_shrink_a_circuit_and_other_numbers_get_their_own():

@@ -21,6 +21,8 @@ from sepset.engine.workload import Workload
 
 Report = Callable[[float], object]  # of the rows done, which conditioning makes fractional
 
+_ROWS_TO_CHOOSE_BY = 512
+
 
 class Executor(Protocol):
     """Evaluates one output of some factors, row by row or many rows at once."""
@@ -124,8 +126,10 @@ def prepare(
 
     By default the rows are those of `sample`, and the regime is the one predicted to be fastest.
     """
-    sample.check(factors)
     n_rows = sample.n_rows if n_rows is None else n_rows
+    if sample.n_rows > 2 * _ROWS_TO_CHOOSE_BY:
+        sample = sample.take(range(0, sample.n_rows, sample.n_rows // _ROWS_TO_CHOOSE_BY))
+    sample.check(factors)
     observable = tuple(sorted(map(int, sample.variables)))
     # Single questions come in loops, so one that is too large for NumPy is compiled at once.
     may_be_small = regime != ONE_PATTERN and n_rows * len(observable) <= SMALL_TABLE_CELLS

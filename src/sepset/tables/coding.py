@@ -107,6 +107,8 @@ class CellRules:
         return text[:-2] if is_float and text[:-2].lstrip("-").isdigit() else text
 
     def _code_of(self, states: Labels, value: object) -> int:
+        if type(value) is str and value in states.position and not self.missing.position:
+            return states.position[value]  # the usual case, of which a wide table has thousands
         if is_absent(value) or str(value) in self.missing.position:
             return NONE
         listed = self.missing.candidates(value)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sepset.compiling import Codes, Ints, from_python, in_place
+from sepset.compiling import NONE, Codes, Ints, from_python, in_place, inner
 from sepset.compiling.vectors import LANES
 from sepset.engine.lanes.sums import Sums
 
@@ -37,6 +37,12 @@ class Code(NamedTuple):
     terms: Codes
 
 
+@inner
+def sums_of(code: Code, each: int) -> tuple[int, int]:
+    """Return a pass's first sum, and the end."""
+    return code.runs[each * (UNROLLED + 1)], code.runs[(each + 1) * (UNROLLED + 1)]
+
+
 def running_order(sums: Sums, passes: Passes) -> tuple[Ints, Ints]:
     """Return the sums in the order in which they are run, and the `runs` of a `Code`.
 
@@ -55,34 +61,54 @@ def running_order(sums: Sums, passes: Passes) -> tuple[Ints, Ints]:
 
 @from_python
 @in_place
-def place_nodes(
-    sums: Sums, passes: Passes, order: Ints, uses: Codes, address: Codes, free: Codes, code: Code
-) -> int:
-    """Return the size of the memory. A node keeps its place if `uses` begins at 1, and not at 0."""
+def count_uses(by_node: Code, passes: Passes, uses: Codes) -> None:
     for each in range(len(passes.tally)):
-        for term in range(sums.start[passes.first[each]], sums.start[passes.first[each + 1]], 2):
+        for term in range(
+            by_node.start[passes.first[each]], by_node.start[passes.first[each + 1]], 2
+        ):
             for side in range(2 - passes.n_constant[each]):
-                uses[sums.terms[term + side]] += 1
-    size, n_free, end = sums.n_leaves * LANES, 0, 0
+                uses[by_node.terms[term + side]] += 1
+
+
+@from_python
+@in_place
+def place_nodes(
+    by_node: Code, passes: Passes, order: Ints, uses: Codes, address: Codes, free: Codes, code: Code
+) -> int:
+    """Write `code` in this order, and return the size of its memory.
+
+    `by_node` has nodes in the place of addresses, and an `out` only for tallies. A node keeps its
+    place if `uses` counts one more than it has.
+    """
+    # In a kernel of its own, which gets lighter arrays than Python passes.
+    return _place(by_node, passes, order, uses, address, free, code)
+
+
+@in_place
+def _place(
+    by_node: Code, passes: Passes, order: Ints, uses: Codes, address: Codes, free: Codes, code: Code
+) -> int:
+    n_leaves = len(uses) - len(by_node.out)
+    size, n_free, end = n_leaves * LANES, 0, 0
     for each in range(len(passes.tally)):
-        for placed in range(passes.first[each], passes.first[each + 1]):
+        n_varying = 2 - passes.n_constant[each]
+        first, last = sums_of(code, each)
+        for placed in range(first, last):
             own = order[placed]
-            for term in range(sums.start[own], sums.start[own + 1]):
-                node = code.terms[end] = sums.terms[term]
-                if term % 2 < 2 - passes.n_constant[each]:
-                    code.terms[end] = address[node]
+            for term in range(by_node.start[own], by_node.start[own + 1]):
+                node = code.terms[end] = by_node.terms[term]
+                if term & 1 < n_varying:
+                    code.terms[end] = free[n_free] = address[node]
                     uses[node] -= 1
-                    if not uses[node]:
-                        free[n_free] = address[node]
-                        n_free += 1
+                    n_free += uses[node] == 0
                 end += 1
-            if passes.tally[each] >= 0:
-                at = passes.tally[each] + own - passes.first[each]
+            if passes.tally[each] != NONE:
+                at = by_node.out[own]
             elif n_free:
                 n_free -= 1
                 at = free[n_free]
             else:
                 at, size = size, size + LANES
-            address[sums.n_leaves + own] = code.out[placed] = at
+            address[n_leaves + own] = code.out[placed] = at
             code.start[placed + 1] = end
     return size

@@ -8,7 +8,7 @@ from math import inf
 
 from sepset.compiling import Floats, in_place, inner
 from sepset.compiling.vectors import Vector, larger, load, plus, spread, store, times, total
-from sepset.engine.lanes.addresses import UNROLLED, Code
+from sepset.engine.lanes.addresses import UNROLLED, Code, sums_of
 
 _ANY = 0  # number of terms
 _SUMS, _MAXIMA, _TALLIES = range(3)
@@ -44,12 +44,6 @@ def run_tallies(
         _whole_pass(code, each, 1, _TALLIES, constants, memory, tallies)
     else:
         _whole_pass(code, each, 0, _TALLIES, constants, memory, tallies)
-
-
-@inner
-def sums_of(code: Code, each: int) -> tuple[int, int]:
-    """Return a pass's first sum, and the end."""
-    return code.runs[each * (UNROLLED + 1)], code.runs[(each + 1) * (UNROLLED + 1)]
 
 
 @inner

@@ -15,7 +15,7 @@ from sepset.compiling import NONE, Floats, Ints
 from sepset.compiling.arrays import offsets
 from sepset.compiling.vectors import LANES
 from sepset.engine.factors import PackedFactors
-from sepset.engine.lanes.addresses import Code, Passes, place_nodes, running_order
+from sepset.engine.lanes.addresses import Code, Passes, count_uses, place_nodes, running_order
 from sepset.engine.lanes.liveness import Entries, kill_dead_entries
 from sepset.engine.lanes.sums import Sums, write_sums
 from sepset.engine.offsets import new_loops
@@ -132,8 +132,13 @@ class CircuitBuilder:
             np.empty(n_sums, np.int32),
             np.empty(sums.start[n_sums], np.int32),
         )
+        tallies = np.arange(n_sums) + (passes.tally - passes.first[:-1]).repeat(
+            np.diff(passes.first)
+        )
+        by_node = Code(runs[:0], sums.start, tallies.astype(np.int32), sums.terms)
+        count_uses.for_job(self._is_small)(by_node, passes, uses)
         size = place_nodes.for_job(self._is_small)(
-            sums, passes, order, uses, address, np.empty_like(uses), code
+            by_node, passes, order, uses, address, np.empty_like(uses), code
         )
         indicators, indicator = (
             entries.at[len(self._factor) : plan.unit + 1],

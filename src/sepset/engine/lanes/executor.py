@@ -1,13 +1,14 @@
 """Running one circuit over many rows: compiled on threads, or interpreted for a small job."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from math import ceil, frexp
 from typing import Any
 
 import numpy as np
 
 from sepset.compiling import NONE, SMALL_JOB_SECONDS, Floats, Ints
-from sepset.compiling.arrays import aligned
+from sepset.compiling.arrays import aligned, offsets
 from sepset.compiling.random_streams import skipped
 from sepset.compiling.vectors import LANES
 from sepset.context import Context
@@ -16,7 +17,9 @@ from sepset.engine.factors import Factors
 from sepset.engine.lanes import kernels
 from sepset.engine.lanes.circuit import Circuit
 from sepset.engine.lanes.passes import Binding, Scratch
+from sepset.engine.lanes.row_groups import Group, groups_of_rows
 from sepset.engine.lanes.sampling import sample_rows
+from sepset.engine.lanes.slices import KEPT_BYTES, Slices
 from sepset.engine.lanes.structure import Built, CircuitStructure
 from sepset.engine.outputs import (
     BestStates,
@@ -28,7 +31,7 @@ from sepset.engine.outputs import (
 )
 from sepset.engine.scaling import MAX_SPAN
 from sepset.engine.workload import Workload
-from sepset.threads import run_jobs
+from sepset.threads import for_each_column, run_jobs
 
 _KERNELS = {
     Marginals: kernels.marginals_of_rows,
@@ -39,10 +42,14 @@ _KERNELS = {
 }
 
 _TERMS_PER_JOB = 2_000_000  # some milliseconds
+_JOBS_OF_GROUPS = 16  # few, since each writes its own slices
 _MAX_PARTIAL_SUMS = 16
 _LARGEST_EXPONENT = 1023
 _INTERPRETED_BYTES = 2**25
 _INTERPRETED_SECONDS_PER_TERM, _INTERPRETED_SECONDS_PER_PRODUCT = 2e-6, 2e-9
+
+Report = Callable[[float], object]
+_Job = tuple[int, int, KernelResult]  # the first row, the end, and where their results go
 
 
 class LaneExecutor:
@@ -68,11 +75,18 @@ class LaneExecutor:
         self._circuit: Circuit = self._built.circuit
         self._numbers = (factors.packed_ranks if self._maxima else factors.packed).values
         size, room = self._built.size, context.memory - structure.circuit_bytes
-        self._n_threads = max(1, int(min(context.n_threads, room // structure.thread_bytes(size))))
-        block_bytes = (
-            structure.thread_bytes(size)
-            + 8 * (1 if self._sums_rows else LANES) * self._slots.n_slots
+        each, with_slice = (
+            structure.thread_bytes(size),
+            structure.thread_bytes(size) + 24 * size.n_operations,
         )
+        # A sample follows from its row's place, which must not change.
+        self._may_slice = not isinstance(output, Samples) and room > KEPT_BYTES + 4 * with_slice
+        n_fitting = (room - KEPT_BYTES) // with_slice if self._may_slice else room // each
+        self._n_threads, self._n_cases = (
+            max(1, int(min(context.n_threads, n_fitting))),
+            workload.n_cases,
+        )
+        block_bytes = each + 8 * (1 if self._sums_rows else LANES) * self._slots.n_slots
         self._blocks_at_once = max(1, int(min(room / 2, _INTERPRETED_BYTES) // block_bytes))
         sweeps = workload.passes * ceil(workload.n_rows / (LANES * self._blocks_at_once))
         seconds = size.n_operations * (
@@ -81,9 +95,32 @@ class LaneExecutor:
         )
         self._is_small = workload.may_be_small and seconds < SMALL_JOB_SECONDS
 
-    def run(
-        self, evidence: CodedEvidence, result: Result, report: Callable[[float], object]
+    def run(self, evidence: CodedEvidence, result: Result, report: Report) -> None:
+        groups = self._groups(evidence)
+        if not groups:
+            self._run(evidence, [], result, report)
+            return
+        order = np.concatenate([group.rows for group in groups])
+        self._run(_in_order(evidence, order, self._n_threads), groups, result, report)
+        _undo_order(
+            order,
+            [result.log_evidence, *([] if self._sums_rows else result.values)],
+            self._n_threads,
+        )
+
+    def _groups(self, evidence: CodedEvidence) -> list[Group]:
+        if self._is_small or not self._may_slice:
+            return []
+        return groups_of_rows(
+            self._circuit, self._factors.packed.sizes, np.asarray(evidence.variables, np.int64),
+            evidence.codes, 0 if self._sums_rows else self._slots.n_slots,
+            self._n_cases / evidence.n_rows,
+        )  # fmt: skip
+
+    def _run(
+        self, evidence: CodedEvidence, groups: list[Group], result: Result, report: Report
     ) -> None:
+        """The rows of the `groups`, if there are any, follow one another."""
         span, needs_logs = self._factors.packed.span.copy(), np.zeros(evidence.n_rows, bool)
         if self._maxima:
             cases = evidence.as_logs(ranked=True)
@@ -98,20 +135,21 @@ class LaneExecutor:
             scale = 2.0 ** min(frexp(weights.max())[1], _LARGEST_EXPONENT)
             needs_logs = needs_logs | (weights > 0) & (weights < scale * 2.0**-MAX_SPAN)
             weights = np.where(needs_logs, 0.0, weights / scale)
-            tallies = self._count(binding, cases._replace(weights=weights), result)
+            tallies = self._count(binding, cases._replace(weights=weights), groups, result)
             tallies[: len(binding.constants) - 1] *= binding.constants[:-1]
             sources = np.append(self._circuit.constant_source, self._circuit.varying_source)
             result.values[sources] += scale * tallies
         else:
-            self._answer(binding, cases, result, report)
+            self._answer(binding, cases, groups, result, report)
         result.log_evidence[needs_logs] = np.nan
 
     def _answer(
         self,
         binding: Binding,
         cases: KernelEvidence,
+        groups: list[Group],
         result: Result,
-        report: Callable[[float], object],
+        report: Report,
     ) -> None:
         if self._structure.joints:
             result.values[:] = 0.0  # for the entries that can never occur
@@ -122,19 +160,18 @@ class LaneExecutor:
                 result.values[:, rows] = _as_rows(blocks, rows)
                 report(rows.stop)
         else:
-            kernel, results, step = self._kernel.compiled, result.flat(), self._rows_per_job()
-
-            def start_worker(stop: Ints) -> Callable[[Ints], None]:
-                scratch = self._scratch(binding, stop)
-                return lambda rows: kernel(self._circuit, binding, cases, rows, scratch, results)
-
-            n = cases.n_rows
-            jobs = [np.array([first, min(first + step, n)]) for first in range(0, n, step)]
-            run_jobs(jobs, start_worker, self._n_threads, lambda done: report(min(done * step, n)))
+            n, results = cases.n_rows, result.flat()
+            step = max(self._rows_per_job(), n // _JOBS_OF_GROUPS if groups else 0)
+            jobs = [(first, min(first + step, n), results) for first in range(0, n, step)]
+            self._run_compiled(
+                binding, cases, groups, jobs, lambda done: report(min(done * step, n))
+            )
         if self._structure.joints:
             result.values[:, result.log_evidence == -np.inf] = np.nan
 
-    def _count(self, binding: Binding, cases: KernelEvidence, result: Result) -> Floats:
+    def _count(
+        self, binding: Binding, cases: KernelEvidence, groups: list[Group], result: Result
+    ) -> Floats:
         """Fixed shares of the rows are added in order, so the threads change no bit."""
         n_entries = len(self._circuit.constant_source) + len(self._circuit.varying_source)
         n_jobs = min(_MAX_PARTIAL_SUMS, 2 + cases.n_rows // self._rows_per_job() // 2 * 2)
@@ -150,20 +187,45 @@ class LaneExecutor:
                     with np.errstate(all="ignore"):
                         parts[job] += block
         else:
-            kernel = self._kernel.compiled
-
-            def start_worker(stop: Ints) -> Callable[[int], None]:
-                scratch = self._scratch(binding, stop)
-                return lambda job: kernel(
-                    self._circuit, binding, cases, ends[job : job + 2], scratch,
-                    KernelResult(result.log_evidence, parts[job], 1),
-                )  # fmt: skip
-
-            run_jobs(range(n_jobs), start_worker, self._n_threads)
+            results = [KernelResult(result.log_evidence, part, 1) for part in parts]
+            self._run_compiled(
+                binding, cases, groups, [*zip(ends, ends[1:], results, strict=False)]
+            )
         for job, part in enumerate(parts):
             if not np.isfinite(part).all():
                 part[:], result.log_evidence[ends[job] : ends[job + 1]] = 0.0, np.nan
         return np.asarray(sum(parts))
+
+    def _run_compiled(
+        self,
+        binding: Binding,
+        cases: KernelEvidence,
+        groups: list[Group],
+        jobs: list[_Job],
+        report: Callable[[int], object] = lambda done: None,
+    ) -> None:
+        kernel, ends = self._kernel.compiled, offsets([len(group.rows) for group in groups])
+        slices = Slices(self._circuit, self._retracts, [group.is_out for group in groups])
+
+        def start_worker(stop: Ints) -> Callable[[_Job], None]:
+            scratch = self._scratch(binding, stop)
+
+            def run(job: _Job) -> None:
+                first, end, results = job
+                while first < end and not stop[0]:
+                    circuit, last = self._circuit, end
+                    if groups:
+                        group = int(np.searchsorted(ends, first, "right")) - 1
+                        circuit, last = (
+                            slices.without(groups[group].is_out),
+                            min(end, ends[group + 1]),
+                        )
+                    kernel(circuit, binding, cases, np.array([first, last]), scratch, results)
+                    first = last
+
+            return run
+
+        run_jobs(jobs, start_worker, self._n_threads, report)
 
     def _interpreted(
         self, binding: Binding, cases: KernelEvidence, result: Result, n_lines: int
@@ -225,6 +287,28 @@ class LaneExecutor:
         span = np.zeros(n)
         span[: len(binding.span)] = binding.span
         return Scratch(memory, span, np.zeros(n, np.int64), scale, exponent, spare, stop)
+
+
+def _in_order(evidence: CodedEvidence, order: Ints, n_threads: int) -> CodedEvidence:
+    codes = np.empty_like(evidence.codes, order="C")
+
+    def move(line: int) -> None:
+        evidence.codes[line].take(
+            order, out=codes[line], mode="wrap"
+        )  # a mode that needs no buffer
+
+    for_each_column(move, codes.shape, n_threads)
+    return replace(replace(evidence, codes=codes[:0]).take(order), codes=codes)
+
+
+def _undo_order(order: Ints, lines: list[Floats], n_threads: int) -> None:
+    place = np.empty_like(order)
+    place[order] = np.arange(len(order))
+
+    def move(line: int) -> None:
+        lines[line].copy().take(place, out=lines[line], mode="wrap")
+
+    for_each_column(move, (len(lines), len(order)), n_threads)
 
 
 def _as_blocks(flat: Any, n_rows: int, rows: slice, padding: float) -> Any:

@@ -26,7 +26,8 @@ from sepset.compiling.vectors import (
     times,
 )
 from sepset.engine.evidence import KernelEvidence
-from sepset.engine.lanes.arithmetic import run_maxima, run_sums, run_tallies, sums_of
+from sepset.engine.lanes.addresses import sums_of
+from sepset.engine.lanes.arithmetic import run_maxima, run_sums, run_tallies
 from sepset.engine.lanes.circuit import Circuit
 from sepset.engine.scaling import LN_2, MAX_PRODUCT_SPAN, MAX_SPAN
 

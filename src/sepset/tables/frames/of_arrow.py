@@ -143,14 +143,17 @@ def encode_arrow(chunks: Any, is_large: bool) -> Encoded:
         and (few := encode_few_labels(chunks.chunk(0), offset_type))
     ):
         return few
-    if pa.types.is_dictionary(chunks.type) and chunks.num_chunks == 1:
+    if chunks.num_chunks != 1:
+        encoded = _plain(chunks).dictionary_encode(null_encoding="encode").combine_chunks()
+        indices = encoded.indices
+    elif pa.types.is_dictionary(chunks.type):
         encoded = chunks.chunk(0)
         indices = encoded.indices.cast("int32").fill_null(NONE)
     else:
-        encoded = _plain(chunks).dictionary_encode(null_encoding="encode").combine_chunks()
+        encoded = chunks.chunk(0).dictionary_encode(null_encoding="encode")
         indices = encoded.indices
     values = encoded.dictionary
-    if values.type == "float32":  # as text, 0.1 stays 0.1
+    if pa.types.is_float32(values.type):  # as text, 0.1 stays 0.1
         return list(values.to_numpy(zero_copy_only=False)), indices.to_numpy()
     return values.to_pylist(), indices.to_numpy()
 
