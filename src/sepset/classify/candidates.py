@@ -14,8 +14,11 @@ _COMPLETE = "future rows have no gaps, and no labels but those seen"
 
 @dataclass(frozen=True)
 class Candidate:
-    """One kind of classifier. `error` and `log_loss` (in nats) are cross-validated, and each spread
-    is the standard deviation over the folds. `bound` is on its true error, from its training error.
+    """One `structure` that `select` tried, with its `n_parameters` and its errors.
+
+    `error` and `log_loss` (in nats) are cross-validated, and `error_spread` and `log_loss_spread`
+    are their standard deviations over the folds. `bound` is on its true error, from its
+    `training_error`.
 
     >>> import sepset as ss
     >>> cases = ss.sample(ss.example("flu"), 400, seed=1)

@@ -73,6 +73,9 @@ def select(
     `straighten` is `transform` here. With `continuous`, the default `structures` are joined by
     "lda" and "qda".
 
+    The cross-validation has so many `folds`, "kdb" is tried up to `max_k`, and the bounds hold with
+    probability 1 − `delta`. The result is a `Selection`.
+
     >>> import sepset as ss
     >>> cases = ss.sample(ss.example("flu"), 4000, seed=1)
     >>> found = select(cases, "Sinus", by="bound", structures=["naive", "kdb"], ignore="Allergy")

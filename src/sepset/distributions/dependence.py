@@ -109,6 +109,8 @@ def is_imap(
     If not, the verdict's `statement` is one that fails, with no variable to spare on either side.
     A graph over only some of the variables is checked against their marginal distribution.
 
+    `tolerance` is as in `numerically_independent`.
+
     >>> import sepset as ss
     >>> is_imap(ss.DAG([("JohnCalls", "Alarm"), ("MaryCalls", "Alarm")]), ss.example("burglary"))
     In the numbers, MaryCalls depends on JohnCalls: they share 0.00174 bits.

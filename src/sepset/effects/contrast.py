@@ -20,7 +20,10 @@ _FIGURES = ("value", "lower", "upper", "standard_error", "crude", "e_value", "e_
 
 @dataclass(frozen=True, repr=False)
 class Contrast:
-    """The `value` by which one level of the treatment changes the outcome, against another.
+    """The effect of one level of a treatment against another, as `Effect.difference` gives it.
+
+    `value` is the change in the `measure`, a probability or a mean, when the `treatment` is set to
+    `state` instead of `baseline`. `interval` is the level of `lower` and `upper`.
 
     `lower`, `upper` and `standard_error` are from the bootstrap, and None without one. `crude` is
     the plain difference between the rows with those levels, or along a straight line for doses. To

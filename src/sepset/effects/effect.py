@@ -41,6 +41,8 @@ class Effect:
     tuple of states, and a numeric one takes any dose. `estimand` is the formula, `estimator` how it
     was evaluated on so many `rows`, and `assumptions` what must be true for the answer to be.
 
+    `interval` is the level of its intervals.
+
     >>> import sepset as ss
     >>> cases = ss.sample(flu := ss.example("flu"), 5000, seed=1)
     >>> effect = ss.causal_effect(flu, cases, "Sinus", "Nose")
@@ -91,7 +93,7 @@ class Effect:
         return Mixture(self._nodes[0], weights, means, np.full(len(grid), np.sqrt(own)))
 
     def difference(self, state: object, baseline: object, outcome_state: object = None) -> Contrast:
-        """`state` against `baseline`: in the probability of `outcome_state`, or in the mean."""
+        """The `Contrast` of two levels: in the probability of `outcome_state`, or in the mean."""
         shares = np.array([self._levels.shares(state), self._levels.shares(baseline)])
         scores, measure = self._scores(outcome_state)
         pair, crude = shares @ (scores @ self._estimates), shares @ self._crude @ scores

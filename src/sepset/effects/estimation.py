@@ -66,7 +66,7 @@ def causal_effect(
     scheduler: Scheduler = None,
     progress: ProgressOption = False,
 ) -> Effect:
-    """The outcome under each level of the treatment, estimated from `data` by `identify`'s formula.
+    """Estimate a treatment's effect on an outcome from `data`, by `identify`'s formula.
 
     No row is dropped for its gaps. The intervals are from `bootstrap` resamples, and 0 gives none.
     `given` maps variables to states, for the effect in that subgroup. `adjust` is a set to adjust
@@ -74,6 +74,9 @@ def causal_effect(
 
     The other options are those of `fit`. But numbers stay numbers, since a binned confounder still
     confounds, unless `bins`, `continuous=False` or a network's own nodes bin them.
+
+    The result is an `Effect`, whose intervals have the level `interval`. `treatment`, `outcome` and
+    the unmeasured `hidden` nodes are as in `identify`.
 
     >>> import sepset as ss
     >>> cases = ss.sample(asia := ss.example("asia"), 20_000, seed=1)

@@ -31,7 +31,7 @@ Scored = tuple[float, list[int]]
 
 @dataclass(frozen=True)
 class Explanation:
-    """A state for each of some variables.
+    """A state for each of some variables, as the dict `assignment`.
 
     `log_probability` is ln P(assignment, evidence), and `posterior` is P(assignment | evidence).
 

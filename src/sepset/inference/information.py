@@ -38,7 +38,10 @@ _LAYOUT = by_fields(variable=str, bits=float, cost=float, bits_per_cost=float)
 
 @dataclass(frozen=True)
 class Information:
-    """What observing `variable` is expected to tell about the targets, and what it costs.
+    """An item of a network's `value_of_information`, in bits.
+
+    `bits` is the mutual information of `variable` with the targets, and `cost` the price of
+    observing it.
 
     >>> Information("xray", bits=0.3, cost=2.0).bits_per_cost
     0.15

@@ -14,7 +14,10 @@ _LARGE_SHARE = 0.25
 
 @dataclass(frozen=True, slots=True)
 class Reliance:
-    """A row of a node's table, the `rows` of data behind it, and its `share` of an answer's doubt.
+    """An item of an answer's `rests_on`: one row of a table, and how much doubt it causes.
+
+    It is the row of `node` for these `parent_states`. `rows` counts the real and imaginary rows of
+    data behind it, and `share` is its part of the answer's variance.
 
     A node that is one regression, or has a compact form, counts as one row, with no `parents`.
 

@@ -124,6 +124,8 @@ def prepare(
 ) -> PreparedNetwork:
     """Compile a network once, to ask it many times about `targets`: by default every variable.
 
+    The result is a `PreparedNetwork`, whose `marginals` takes the findings.
+
     >>> import sepset as ss
     >>> alarm = prepare(ss.example("burglary"), "Burglary")
     >>> round(alarm.marginals({"JohnCalls": "yes", "MaryCalls": "yes"})["Burglary"]["yes"], 3)

@@ -39,7 +39,9 @@ _LAYOUT = by_fields(
 
 @dataclass(frozen=True, slots=True)
 class Sensitivity:
-    """A table entry, P(node = state | parents = parent_states), with the posterior's slope by it.
+    """An item of `sensitivity`: the table entry P(node = state | parents = parent_states).
+
+    `value` is the entry, and `derivative` the posterior's slope by it.
 
     >>> import sepset as ss
     >>> steepest = ss.sensitivity(ss.example("burglary"), "Burglary", "yes", {"Alarm": "yes"})[0]

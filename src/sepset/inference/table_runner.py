@@ -25,7 +25,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Written:
-    """The summary of a call with `output=`: its rows, how many were impossible, and the method.
+    """The summary of a call with `output=`.
+
+    `rows` were written, and `impossible_rows` of them have probability 0. `ignored_columns` and
+    `method` are as in `Posteriors`.
 
     >>> import sepset as ss
     >>> ss.sample(ss.example("flu"), 100, output="flu.csv").rows

@@ -40,8 +40,9 @@ _ONLY_ITS_STATE = "observed: the state is used, but the table only scales the an
 
 @dataclass(frozen=True)
 class EliminationStep:
-    """One step of variable elimination. Its `result` is
-    the product of `factors`, with the variables `summed` out.
+    """One step of variable elimination.
+
+    Its `result` is the product of `factors`, with the variables `summed` out.
 
     `terms` counts the entries of the product.
 

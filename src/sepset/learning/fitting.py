@@ -92,6 +92,8 @@ def fit(
     tries 4 more random starts, unless `restarts` says otherwise. It stops when an iteration gains
     less than `tolerance` for each row. The result's `metadata["fitting"]` records how it went.
 
+    EM warns and stops after `max_iterations`. `weights` is a column, or one number for each row.
+
     >>> import polars as pl, sepset as ss
     >>> days = pl.DataFrame({"rain": ["yes", "no", "no", "no"], "wet": ["yes", "no", None, "yes"]})
     >>> net = fit(ss.DAG([("rain", "wet")]), days, prior=None)

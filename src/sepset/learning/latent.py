@@ -72,6 +72,8 @@ def latent_classes(
     BIC, and `class_profiles` describes the classes. EM has `restarts` random starts after its
     first. Columns are read as by `learn`, and every row counts, gaps and all.
 
+    `prior`, `tolerance` and `max_iterations` are as in `fit`.
+
     >>> import sepset as ss
     >>> signs = ss.sample(ss.example("car"), 500, seed=1).select("Radio", "Headlights", "Cranks")
     >>> latent_classes(signs, 2)["class"].states

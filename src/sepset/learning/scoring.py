@@ -61,6 +61,8 @@ def score(
 
     The tables are fitted to these very rows. To measure a network as it is, use `evaluate`.
 
+    `score` is "bic", "aic", "sparse", "bdeu", "k2", "log-likelihood", "bge" or a `BDeu`.
+
     >>> import polars as pl, sepset as ss
     >>> tosses = pl.DataFrame({"coin": ["heads", "tails"]})
     >>> round(score(ss.DAG(nodes="coin"), tosses, "aic"), 4)
@@ -126,6 +128,8 @@ class IndependenceTest:
     """The result of a test of independence, against which a low `p_value` speaks.
 
     `rows` counts those that showed every variable.
+
+    `statistic` is G², χ² or F, with its nominal `degrees_of_freedom`.
 
     >>> import sepset as ss
     >>> cases = ss.sample(ss.example("flu"), 1000, seed=1)

@@ -154,7 +154,12 @@ class GraphicalModel(Mapping[str, Node], ShownInJupyter, HasJoints):
         return self.with_nodes(edits.with_rows(self[name], rows))
 
     def with_arc(self, parent: str, child: str) -> Self:
-        """A copy with one more arc. It makes no difference yet, so no belief changes."""
+        """A copy with one more arc. It makes no difference yet, so no belief changes.
+
+        >>> import sepset as ss
+        >>> ss.example("flu").with_arc("Flu", "Headache")["Headache"].parents
+        ('Sinus', 'Flu')
+        """
         tail, head = self[parent], self[child]
         tail._check_child(head.name)
         if tail is head:
@@ -168,6 +173,10 @@ class GraphicalModel(Mapping[str, Node], ShownInJupyter, HasJoints):
 
         The child's rows are averaged by P(parent | the child's other parents). A continuous
         child becomes its regression on the other parents, which keeps its mean and variance.
+
+        >>> import sepset as ss
+        >>> ss.example("flu").without_arc("Allergy", "Sinus")["Sinus"].parents
+        ('Flu',)
         """
         parent, head = self[parent].name, self[child]
         if parent not in head.parents:
@@ -181,6 +190,10 @@ class GraphicalModel(Mapping[str, Node], ShownInJupyter, HasJoints):
         """A copy in which a node has these parents, in this order.
 
         Arcs go as by `without_arc`, and come as by `with_arc`.
+
+        >>> import sepset as ss
+        >>> ss.example("flu").with_parents("Nose", ["Allergy", "Sinus"])["Nose"].parents
+        ('Allergy', 'Sinus')
         """
         net, name = self, self[name].name
         listed = distinct_labels(name, "parent", [parents] if isinstance(parents, str) else parents)
@@ -195,6 +208,10 @@ class GraphicalModel(Mapping[str, Node], ShownInJupyter, HasJoints):
 
         A new state has probability 0. Its children's rows for it are uniform, and on a noisy or
         logistic child it has no effect. Where a state is dropped, each row is scaled to sum to 1.
+
+        >>> import sepset as ss
+        >>> ss.example("flu").with_states("Flu", ["no", "yes", "mild"])["Flu"].table.tolist()
+        [0.95, 0.05, 0.0]
         """
         node = edits.with_states(self[name], states)
         children = (
@@ -204,7 +221,12 @@ class GraphicalModel(Mapping[str, Node], ShownInJupyter, HasJoints):
         return self.with_nodes(node, *children)
 
     def rename_states(self, name: str, mapping: Mapping[Any, object]) -> Self:
-        """A copy with a node's states renamed from each key to its value. No number changes."""
+        """A copy with a node's states renamed from each key to its value. No number changes.
+
+        >>> import sepset as ss
+        >>> ss.example("flu").rename_states("Nose", {"yes": "runny"})["Nose"].states
+        ('runny', 'no')
+        """
         node, metadata = self[name], dict(self.metadata)
         new = edits.renamed_states(node, mapping)
         states = {each: self[each]._states for each in self} | {node.name: new}

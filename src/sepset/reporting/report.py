@@ -60,6 +60,9 @@ def report(
     if those are the rows that the network was made from. They are read as they were then, unless
     the options say otherwise.
 
+    The page goes to `path`, under the heading `title`. `targets` are the variables whose prediction
+    it validates. It needs the extra `report`.
+
     >>> import pathlib, sepset as ss
     >>> report(ss.example("flu"), "flu.html")
     >>> "Sinus given Flu, Allergy" in pathlib.Path("flu.html").read_text("utf-8")

@@ -20,7 +20,7 @@ _TIED = 1e-10  # sums of weights that differ by less than this share differ by t
 
 @dataclass(frozen=True)
 class EqualWidthBins:
-    """A value of the option `bins`: so many bins of one width, from the least number to the most.
+    """A value of the option `bins`: `count` bins of one width, from the least number to the most.
 
     >>> import polars as pl, sepset as ss
     >>> ages = pl.DataFrame({"age": [0, 1, 2, 3, 90]})

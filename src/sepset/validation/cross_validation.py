@@ -60,7 +60,7 @@ def cross_validate(
     progress: ProgressOption = False,
     **options: Any,
 ) -> Validation:
-    """As `evaluate`, with each row predicted by a network that never saw it.
+    """Validate out of fold: as `evaluate`, with each row predicted by a network that never saw it.
 
     `options` go to `learn` or, with a `dag`, to `fit`. Each fold's states, bins, transforms and
     graph come from the other rows alone. `folds` is their number, or a column that names each

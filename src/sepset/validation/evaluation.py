@@ -48,6 +48,8 @@ def evaluate(
     The log-likelihood is that of each row given the earlier rows. Standard errors count each
     sequence once. `sequence` and `time` name the columns that say where a row belongs.
 
+    The result is a `Validation`. With no `targets` it has the log-likelihood alone.
+
     >>> import sepset as ss
     >>> flu = ss.example("flu")
     >>> evaluate(flu, ss.sample(flu, 1000, seed=1), "Sinus")

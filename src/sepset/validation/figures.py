@@ -49,7 +49,10 @@ class Sample:
 
 
 class Figure(float):
-    """A measured number, with its `standard_error` and the `baseline` that ignores the row.
+    """A float that a validation measured, such as an accuracy, with its `standard_error`.
+
+    `baseline` is the same measure for the network's own marginals, which ignore the row's other
+    cells. A difference has none.
 
     >>> import polars as pl, sepset as ss
     >>> cases = pl.DataFrame({"Sinus": ["yes", "no"] * 2, "Nose": ["yes", "no", "no", "no"]})

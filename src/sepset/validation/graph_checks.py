@@ -75,6 +75,8 @@ def check_graph(
     variables. `p_adjusted` has Holm's correction: if the graph is right, the chance that any is
     below 0.05 is at most 5%. Columns are read as by `fit`.
 
+    `test` is "g2" or "chi2".
+
     >>> import sepset as ss
     >>> flu = ss.example("flu")
     >>> wrong = flu.without_arc("Sinus", "Nose").dag

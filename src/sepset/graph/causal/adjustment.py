@@ -27,10 +27,12 @@ if TYPE_CHECKING:
 def adjustment_sets(
     dag: Graph, treatment: Names | None = None, outcome: Names | None = None, hidden: Names = ()
 ) -> LazyRows[set[str]]:
-    """Lazily, every valid adjustment set that has no member to spare.
+    """Each minimal set of nodes to adjust for, to get a treatment's effect; found lazily.
 
     The first takes linear time, and of these it gives the most precise estimate. An empty set means
     that nothing needs adjusting; no set at all, that adjustment cannot work.
+
+    `treatment`, `outcome` and the unmeasured `hidden` nodes are as in `identify`.
 
     >>> import sepset as ss
     >>> dag = ss.DAG([("A", "X"), ("B", "A"), ("B", "Y"), ("X", "Y")])
@@ -86,6 +88,8 @@ class AdjustmentCheck:
     If it is not, there is an open `path` that is not causal, or some members are `forbidden`, as on
     or below a causal path, or `unmeasured`.
 
+    `adjusted` is the set that was checked.
+
     >>> import sepset as ss
     >>> ss.check_adjustment(ss.example("flu"), "Flu", "Nose", adjust="Sinus").forbidden
     ('Sinus',)
@@ -134,6 +138,9 @@ def check_adjustment(
     hidden: Names = (),
 ) -> AdjustmentCheck:
     """Whether adjusting for the nodes in `adjust` gives the effect, and if not, why.
+
+    The result is an `AdjustmentCheck`. `treatment`, `outcome` and the unmeasured `hidden` nodes are
+    as in `identify`.
 
     >>> import sepset as ss
     >>> dag = ss.DAG([("A", "X"), ("A", "M"), ("B", "M"), ("B", "Y"), ("X", "Y")])

@@ -76,6 +76,8 @@ def identify(
 
     Each is a name or several. It raises `NotIdentifiable` only where no formula exists.
 
+    The result is an `Estimand`. A `CausalGraph`'s marks stand in for arguments that are left out.
+
     >>> import sepset as ss
     >>> dag = ss.DAG([("U", "X"), ("U", "Y"), ("X", "M"), ("M", "Y")])
     >>> identify(dag, "X", "Y", hidden="U")

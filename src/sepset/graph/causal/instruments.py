@@ -33,9 +33,11 @@ class Instrument(NamedTuple):
 def instruments(
     dag: Graph, treatment: Names | None = None, outcome: Names | None = None, hidden: Names = ()
 ) -> Rows[Instrument]:
-    """The measured instruments, those that need least adjustment first.
+    """The measured instrumental variables, those that need least adjustment first.
 
     An instrument gives the effect only under a further assumption, such as that it is linear.
+
+    `treatment`, `outcome` and the unmeasured `hidden` nodes are as in `identify`.
 
     >>> import sepset as ss
     >>> dag = ss.DAG([("Z", "X"), ("U", "X"), ("U", "Y"), ("X", "Y"), ("W", "Z"), ("W", "Y")])

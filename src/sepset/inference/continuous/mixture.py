@@ -35,6 +35,8 @@ class Mixture(MayHaveInterval):
     A sampler's answer has such a component for each sample, the `standard_error` of its mean, and
     an `effective_sample_size`. Those are None for an exact one.
 
+    `method` says how it was found.
+
     >>> import sepset as ss
     >>> net = ss.Network([
     ...     ss.Node("sex", ["f", "m"], table=[0.5, 0.5]),
@@ -110,7 +112,7 @@ class Mixture(MayHaveInterval):
 
     @property
     def standard_error(self) -> float | None:
-        """That of a sampler's `mean`."""
+        """The standard error of a sampler's `mean`; None for an exact answer."""
         if self._samples is None:
             return None
         weights, values = self._samples

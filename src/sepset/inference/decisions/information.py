@@ -16,7 +16,10 @@ _LAYOUT = by_fields(variable=str, gain=float, cost=float, net_gain=float)
 
 @dataclass(frozen=True)
 class InformationValue:
-    """What knowing `variable` before a decision would `gain` in utility, and what it costs.
+    """An item of a diagram's `value_of_information`, in units of utility.
+
+    `gain` is what knowing `variable` before the decision would add to the expected utility, and
+    `cost` is the price of finding out.
 
     >>> import sepset as ss
     >>> ss.value_of_information(ss.example("oil"), "Drill", costs={"Oil": 30})[0]
@@ -29,7 +32,7 @@ class InformationValue:
 
     @property
     def net_gain(self) -> float:
-        """The figure by which candidates are ranked."""
+        """`gain` less `cost`, by which the candidates are ranked."""
         return self.gain - self.cost
 
 

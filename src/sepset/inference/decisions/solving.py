@@ -44,6 +44,8 @@ def solve(
     With `risk_tolerance`, the total x counts as −exp(−x / risk_tolerance): the smaller that is, the
     more averse to risk, and below 0 it seeks risk.
 
+    The result is a `Strategy`.
+
     >>> import sepset as ss
     >>> best = solve(ss.example("oil"))
     >>> best.expected_utility, best["Test"].choice()

@@ -40,7 +40,9 @@ Trial = Callable[[Floats], Floats]  # from an entry's values to options × value
 
 @dataclass(frozen=True, slots=True)
 class Threshold:
-    """If an entry went from its `value` past `threshold`, the best option would become `choice`.
+    """An item of a diagram's `sensitivity`: where one entry would change the best option.
+
+    If the entry went from its `value` past `threshold`, the best option would become `choice`.
 
     The entry is P(node = state | parents = parent_states) or, with no `state`, a utility.
 

@@ -43,7 +43,7 @@ class _Either:
 
 
 class Tracker:
-    """Follows one sequence as it comes, in constant time and memory for each step.
+    """An online filter, which follows one sequence in constant time and memory for each step.
 
     `update` gives the posteriors of the `targets`, by default every variable, given all findings so
     far. A tracker can be pickled, and `copy.copy` gives one that goes its own way.

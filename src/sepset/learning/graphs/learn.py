@@ -122,6 +122,9 @@ def learn(
     effort, and `time_limit`, in seconds, makes a search return its best so far. `bootstrap` is a
     number of resamples from which to judge each arc. `metadata["learning"]` records how it went.
 
+    `max_parents` limits each variable's parents. `ignore` lists columns to leave out, and `states`
+    declares a variable's states in order. `weights` is a column, or one number for each row.
+
     >>> import sepset as ss
     >>> flu = ss.example("flu")
     >>> ss.compare(learn(ss.sample(flu, 5000, seed=1)), flu).shd

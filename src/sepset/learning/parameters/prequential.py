@@ -30,7 +30,9 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Rewards:
-    """The reward so far after each row: the learner's, and the true network's if it was given.
+    """The result of `predict_then_learn`: the reward so far, after each row.
+
+    `cumulative` is the learner's, and `true_cumulative` the true network's, if that was given.
 
     >>> import sepset as ss
     >>> flu = ss.example("flu")

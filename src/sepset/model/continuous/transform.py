@@ -34,7 +34,7 @@ class Asinh:
         return np.asarray(np.arcsinh((np.asarray(numbers, float) - self.shift) / self.scale))
 
     def inverse(self, transformed: ArrayLike) -> Floats:
-        """The numbers that these came from."""
+        """Undo the transform, for a number or an array."""
         with np.errstate(over="ignore"):
             return np.asarray(self.shift + self.scale * np.sinh(np.asarray(transformed, float)))
 

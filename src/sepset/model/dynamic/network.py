@@ -109,7 +109,7 @@ class DynamicNetwork(Mapping[str, Node], ShownInJupyter):
 
     @property
     def nodes(self) -> tuple[Node, ...]:
-        """All the nodes, and of each variable the first step's first."""
+        """All the nodes. Of a variable's several, the one for the first step comes first."""
         return tuple(node for own in self._nodes.values() for node in own.values())
 
     @property
@@ -143,7 +143,12 @@ class DynamicNetwork(Mapping[str, Node], ShownInJupyter):
         return MappingProxyType(deepcopy(self._metadata))
 
     def node(self, name: str, step: int) -> Node:
-        """The node that a variable has at a step, counted from 0."""
+        """The node that a variable has at a step, counted from 0.
+
+        >>> import sepset as ss
+        >>> ["rain[t-1]" in ss.example("weather").node("rain", step).parents for step in (0, 1)]
+        [False, True]
+        """
         own, step = self._nodes[self[name].name], whole("step", step, 0)
         return own[max(depth for depth in own if depth <= step)]
 
