@@ -74,7 +74,7 @@ def as_restructured_text(app, what, name, value, options, lines):
 
     def marked_up(part):
         if not part.startswith("`"):
-            return re.sub(r"([|*_\\])", r"\\\1", part)
+            return re.sub(r"([|_\\])", r"\\\1", part)
         code = part.strip("`")
         linked = code in sepset.__all__ and code not in own
         return rf"\ :py:obj:`~sepset.{code}`\ " if linked else rf"\ ``{code}``\ "
