@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -52,3 +53,27 @@ def test_a_learner_goes_on_as_if_it_had_never_stopped(folder, method):
         np.testing.assert_allclose(
             loaded.network[name].table, unbroken.network[name].table, atol=1e-6
         )
+
+
+def entries(path):
+    """Each line of a pinned interface by its name, as positional arguments and the other words."""
+    found = {}
+    for line in path.read_text(encoding="utf-8").splitlines():
+        if line.startswith("sepset "):
+            _, name, *words = line.split()
+            found[f"sepset {name}"] = [], {word for each in words for word in each.split("/")}
+        else:
+            name, _, arguments = line.removesuffix(")").partition("(")
+            positional, _, named = arguments.partition("*")
+            found[name] = re.findall(r"(\w+)(=[^,]*)?", positional), {*named.split(", ")} - {""}
+    return found
+
+
+@each_release
+def test_no_name_argument_or_default_of_a_release_is_lost(folder):
+    now = entries(Path(__file__).parents[1] / "product" / "interface.txt")
+    for name, (positional, named) in entries(folder / "interface.txt").items():
+        own, added = now[name][0][: len(positional)], now[name][0][len(positional) :]
+        kept = [(new[0], old[1] and new[1]) for old, new in zip(positional, own, strict=True)]
+        assert (kept, named - now[name][1]) == (positional, set()), name
+        assert all(default for _, default in added), name
