@@ -32,6 +32,7 @@ from sepset.tables.columns import EncodedColumn, checked_weights
 from sepset.tables.matching import kept_columns, match_columns
 from sepset.tables.reading import BinsOption, Continuous, StatesOption, TableReader
 from sepset.tables.schema import Variable
+from sepset.tables.sources import in_memory
 from sepset.tables.sources.interface import Source
 
 with needing_extra("sklearn", "Classifying"):
@@ -196,7 +197,9 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return Context(self.threads, self.max_memory, self.max_work, seed=self.seed)
 
     def _source(self, table: Any, reset: bool) -> Source:
-        if not inputs.is_frame(table):
+        if inputs.needs_reading(table):
+            table = in_memory(table)
+        elif not inputs.is_frame(table):
             # NumPy would turn a list's numbers and gaps into text if one cell were text.
             table = np.array(table, object) if isinstance(table, list) else table
             table = check_array(table, dtype=None, ensure_all_finite=False, estimator=self)

@@ -1,6 +1,7 @@
 """From scikit-learn's X and y, or from a table's columns, to coded rows."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterator, Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -18,13 +19,25 @@ from sepset.tables.discovery import first_columns
 from sepset.tables.frames import PolarsFrame, wrap
 from sepset.tables.frames.cell_types import as_text
 from sepset.tables.schema import Schema
+from sepset.tables.sources import is_dask_frame
 from sepset.tables.sources.interface import FrameSource, Origin, Source
+from sepset.tables.sources.table_file import TableFile
 
 LABEL = "X"  # what messages call the table
 
 
 def is_frame(table: object) -> bool:
     return hasattr(table, "columns") and hasattr(table, "shape")
+
+
+def needs_reading(table: object) -> bool:
+    """Whether it is a table of a kind that scikit-learn does not know, such as a file."""
+    if isinstance(table, list | tuple):
+        return bool(table) and isinstance(table[0], Mapping)
+    if isinstance(table, Mapping):
+        return not hasattr(table, "shape")  # as a sparse matrix has
+    is_file = isinstance(table, str | os.PathLike | TableFile)
+    return is_file or isinstance(table, pl.LazyFrame | Iterator) or is_dask_frame(table)
 
 
 def is_auto(option: object) -> bool:

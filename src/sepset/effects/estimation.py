@@ -33,7 +33,7 @@ from sepset.model.evidence import Given
 from sepset.progress import ProgressOption
 from sepset.tables.coding import CellRules, Missing, Unknown
 from sepset.tables.reading import BinsOption, Continuous, StatesOption, TableReader, Weights
-from sepset.tables.sources import TableLike
+from sepset.tables.sources import TableLike, rereadable
 
 _NO_BINS: Any = MappingProxyType({})
 
@@ -103,6 +103,7 @@ def causal_effect(
     rules, transform = CellRules(unknown, missing), flag("transform", transform)
     numbers = isinstance(bins, Mapping) if continuous is None else continuous
     reader = TableReader(rules, weights, states, bins, context, numbers, transform)
+    data = rereadable(data)
     study = read_study(dag, data, estimand, given, reader, is_default=continuous is None)
     if not study.families:
         warn_of_no_effect(

@@ -34,7 +34,7 @@ from sepset.tables.coding import CellRules, Missing, Unknown
 from sepset.tables.dataset import Dataset
 from sepset.tables.options import continuous_names
 from sepset.tables.reading import BinsOption, Continuous, StatesOption, TableReader, Weights
-from sepset.tables.sources import TableLike
+from sepset.tables.sources import TableLike, rereadable
 
 
 @also_named(dbn="dag")
@@ -122,6 +122,7 @@ def fit(
         flag("transform", transform),
         intervened=intervened,
     )
+    data = rereadable(data)
     if looks_back(dag, data, reader, sequence, time):
         refuse_over_time(intervened)
         from sepset.learning.dynamic.fitting import fit_sequences

@@ -44,6 +44,7 @@ def cells_of(values: Any, names: Sequence[str]) -> Cells | None:
 
     A frame may hold some of the variables as columns. Anything without labels gives None.
     """
+    values = _computed(values)
     if hasattr(values, "dims") and hasattr(values, "to_series"):
         values = values.to_series()
     if hasattr(values, "columns"):
@@ -53,6 +54,15 @@ def cells_of(values: Any, names: Sequence[str]) -> Cells | None:
     items = [(_as_key(key), value) for key, value in values.items()]
     axes = getattr(getattr(values, "index", None), "names", getattr(values, "variables", None))
     return Cells(list(axes or [None] * len(items[0][0] if items else names)), items)
+
+
+def _computed(table: Any) -> Any:
+    """Return a lazy frame of Polars or Dask, or a table file, as a frame in memory."""
+    if type(table).__name__ == "LazyFrame":
+        return table.collect()
+    if type(table).__name__ == "TableFile":
+        return table.to_frame()
+    return table.compute() if hasattr(type(table), "npartitions") else table
 
 
 def _cells_of_frame(frame: Any, names: Sequence[str]) -> Cells | None:
@@ -101,8 +111,7 @@ def in_state_order(name: str, states: Sequence[str], parents: Sequence[str], tab
     A state that a row leaves out has probability 0, as in pandas' `value_counts`.
     """
     role = f"The table of {name!r}"
-    if type(table).__name__ == "LazyFrame":
-        table = table.collect()
+    table = _computed(table)
     if isinstance(table, list | tuple):
         is_flat = not any(
             isinstance(each, list | tuple) or hasattr(each, "items") for each in table

@@ -32,7 +32,7 @@ from sepset.reporting.origin import Origin
 from sepset.tables.chunks import Chunk
 from sepset.tables.coding import CellRules, Missing, Unknown
 from sepset.tables.reading import TableReader, Weights
-from sepset.tables.sources import TableLike
+from sepset.tables.sources import TableLike, rereadable
 from sepset.validation.strengths import arc_strengths
 
 _MOST_NODES_WITH_BARS = 40
@@ -89,6 +89,7 @@ def report(
     options = {name: value for name, value in given.items() if value is not None}
     if data is None and (unused := ["targets"] * bool(names) + [*options]):
         warn(f"Without `data`, {listing(unused)} can have no effect. Give a table to validate on.")
+    data = rereadable(data)
     options = origin.reading_options(data) | options if data is not None else {}
     limits: dict[str, Any] = {"threads": threads, "max_memory": max_memory, "max_work": max_work}
     limits["scheduler"] = options.pop("scheduler", None)

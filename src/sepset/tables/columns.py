@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from sepset.compiling import NONE, Floats, Ints
 from sepset.errors import DataError, InvalidArgument
 from sepset.labels import is_absent, number_of
-from sepset.tables.frames.cell_types import decoded
+from sepset.tables.frames.cell_types import decoded, no_labels
 from sepset.tables.sources.interface import FrameSlice, Origin, Source
 from sepset.threads import for_each_column
 
@@ -58,7 +58,7 @@ class EncodedColumn(NamedTuple):
 
 def column_reader(rows: FrameSlice, chosen: Sequence[int]) -> Callable[[int], EncodedColumn]:
     """Return a thread-safe function that encodes any of the `chosen` columns."""
-    (frame, origin), names = rows, rows.frame.names
+    frame, names = rows.frame, rows.frame.names
     if not len(frame):
         return lambda column: EncodedColumn(names[column], [], np.empty(0, np.int32))
     encode = frame.encoder(chosen)
@@ -66,11 +66,9 @@ def column_reader(rows: FrameSlice, chosen: Sequence[int]) -> Callable[[int], En
     def read(column: int) -> EncodedColumn:
         try:
             values, places = encode(column)
-            return EncodedColumn(names[column], decoded(values), places)
-        except (TypeError, NotImplementedError) as error:  # pandas' and Arrow's words for a list
-            raise DataError(
-                f"In {origin.label}, the cells of column {names[column]!r} are no labels ({error})."
-            ) from None
+        except (TypeError, NotImplementedError):  # pandas' and Arrow's words for a list
+            raise no_labels(names[column]) from None
+        return EncodedColumn(names[column], decoded(values), places)
 
     return read
 

@@ -14,7 +14,6 @@ from heapq import nsmallest
 import numpy as np
 
 from sepset.compiling import Floats
-from sepset.errors import DataError
 from sepset.tables.coding import CellRules
 from sepset.tables.columns import EncodedColumn
 
@@ -48,9 +47,7 @@ class ValueCounts:
         is_number, words = (counts > 0) & ~np.isnan(numbers), dict[str, tuple[float, float]]()
         places = np.flatnonzero((counts > 0) & ~is_number)
         for place, amount in zip(places.tolist(), amounts[:, places].T.tolist(), strict=True):
-            if isinstance(value := column.values[place], list | dict | set | np.ndarray):
-                raise DataError(f"The cells of column {column.heading!r} are no labels.")
-            if (word := rules.label(value)) is not None:
+            if (word := rules.label(column.values[place])) is not None:
                 _add(words, word, amount)
         numbers = numbers[is_number]
         cells = [column.values[place] for place in np.flatnonzero(is_number).tolist()]

@@ -31,7 +31,7 @@ from sepset.progress import ProgressOption
 from sepset.tables.coding import CellRules
 from sepset.tables.reading import Subset, TableReader
 from sepset.tables.schema import Variable
-from sepset.tables.sources import TableLike
+from sepset.tables.sources import TableLike, rereadable
 from sepset.validation.experiments import under_experiments
 from sepset.validation.folds import dealt, named, warn_if_counts
 from sepset.validation.held_out import HeldOut, gathered
@@ -86,6 +86,7 @@ def cross_validate(
         )
     if isinstance(dag, str):
         raise InvalidArgument(f"dag must be a graph. To predict a column, write targets={dag!r}.")
+    data = rereadable(data)
     wanted = list(each_of(targets))
     favoured = list(each_of(favour)) if isinstance(favour, Iterable) else flag("favour", favour)
     limits: dict[str, Any] = {key: options.get(key) for key in _OF_THE_CONTEXT}

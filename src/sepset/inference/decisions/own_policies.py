@@ -1,7 +1,9 @@
 """A user's own rules for some decisions, and the problem that is left under them."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,9 +13,10 @@ from sepset.inference.decisions.policy import Policy
 from sepset.inference.decisions.potentials import Potential
 from sepset.inference.decisions.problem import Policies, Problem
 from sepset.inference.decisions.recall import Orders
+from sepset.model.decisions.decision import Decision
 from sepset.model.decisions.utility import FORBIDDEN
 from sepset.model.evidence import by_node
-from sepset.tables.sources import is_dask_frame
+from sepset.tables.sources import in_memory
 
 
 def own_policies(problem: Problem, rules: Mapping[str, Any] | None) -> Policies:
@@ -62,13 +65,13 @@ def held_to(problem: Problem, policies: Policies) -> Problem:
 
 
 def _policy_from(problem: Problem, name: str, rule: Any) -> Potential:
-    """The rule is an option, a mapping, a function, a frame, a Series or a `Policy`."""
+    """The rule is an option, a mapping, a function, a table, a Series or a `Policy`."""
     decision, net = problem.diagram._decision(name), problem.net
     if isinstance(rule, Policy):
         parents, rule = _by_situation(
             problem, name, rule.to_frame()[[*rule.parents, rule.decision]]
         )
-    elif hasattr(type(rule), "columns") or hasattr(type(rule), "to_frame"):
+    elif _is_table(decision, rule):
         parents, rule = _by_situation(problem, name, rule)
     elif callable(rule) or isinstance(rule, Mapping):
         parents = list(decision.parents)
@@ -88,6 +91,16 @@ def _policy_from(problem: Problem, name: str, rule: Any) -> Potential:
         raise InvalidArgument(f"The policy for {name!r} must name one option for each situation.")
     policy = Potential.of([problem.axes[p] for p in parents], table.argmax(axis=-1))
     return policy.at(problem.evidence.hard)
+
+
+def _is_table(decision: Decision, rule: Any) -> bool:
+    """Text is a path only if it is no option, and has an extension."""
+    if isinstance(rule, str):
+        return not decision._labels.candidates(rule) and Path(rule).suffix[1:2].isalpha()
+    if isinstance(rule, Mapping):  # of columns, and not from situations to options
+        return bool(rule) and all(np.ndim(cells) for cells in rule.values())
+    is_frame = hasattr(type(rule), "columns") or hasattr(type(rule), "to_frame")
+    return is_frame or isinstance(rule, os.PathLike | list | Iterator)
 
 
 def _by_situation(problem: Problem, name: str, frame: Any) -> tuple[list[str], dict[Any, object]]:
@@ -115,12 +128,9 @@ def _columns_of(frame: Any, name: str) -> dict[str, list[object]]:
     """A Series holds the options, and the labels of pandas' rows count as columns."""
     import polars as pl
 
-    frame = frame.compute() if is_dask_frame(frame) else frame
-    if getattr(frame, "ndim", 2) == 1:
-        frame = frame.to_frame(name)
+    frame = in_memory(frame.to_frame(name) if getattr(frame, "ndim", 2) == 1 else frame)
     if not hasattr(frame, "reset_index"):
-        table = frame.collect() if isinstance(frame, pl.LazyFrame) else pl.DataFrame(frame)
-        return table.to_dict(as_series=False)
+        return pl.DataFrame(frame).to_dict(as_series=False)
     if any(frame.index.names):
         frame = frame.reset_index(drop=not set(frame.index.names).isdisjoint(frame.columns))
     return {str(heading): column.to_list() for heading, column in frame.items()}

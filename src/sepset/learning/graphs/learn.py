@@ -28,7 +28,7 @@ from sepset.tables.coding import CellRules, Missing, Unknown
 from sepset.tables.dataset import Dataset
 from sepset.tables.reading import BinsOption, Continuous, StatesOption, TableReader, Weights
 from sepset.tables.schema import variables_of
-from sepset.tables.sources import TableLike
+from sepset.tables.sources import TableLike, rereadable
 
 if TYPE_CHECKING:
     from sepset.learning.graphs.favouring import Favouring
@@ -166,6 +166,7 @@ def learn(
         intervened=intervened,
     )
     check_search(intervened, method, wanted, lags)
+    data = rereadable(data)
     with reader.connected(data) as reader:
         phases = None
         if lags is not None:

@@ -6,6 +6,7 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any, Literal
 
+from sepset.errors import DataError
 from sepset.labels import loose_key
 
 Kind = Literal[
@@ -20,6 +21,13 @@ _NANOSECONDS = re.compile(r"\.\d{6}0*[1-9]")
 def as_text(value: object) -> str:
     """Bytes are UTF-8. Any that are not show as escapes, so that different cells stay different."""
     return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
+
+
+def no_labels(column: str) -> DataError:
+    return DataError(
+        f"The cells of column {column!r} are no labels or numbers, but lists or records. Make "
+        "text of them, with ';' between several names, or leave the column out."
+    )
 
 
 def decoded(values: Sequence[object]) -> Sequence[object]:

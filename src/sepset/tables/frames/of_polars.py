@@ -10,7 +10,7 @@ from sepset.compiling import SMALL_TABLE_CELLS, Codes, Floats, Ints
 from sepset.errors import DataError
 from sepset.forks import check_polars_runs
 from sepset.tables.distinct import group
-from sepset.tables.frames.cell_types import Kind, as_text, typed
+from sepset.tables.frames.cell_types import Kind, as_text, no_labels, typed
 from sepset.tables.frames.interface import (
     BECAME_TEXT,
     GAINED_LAST,
@@ -70,6 +70,8 @@ class PolarsFrame(Frame):
 
         def encode(column: int) -> Encoded:
             series, hashes = pairs[column]
+            if series.dtype.is_nested():
+                raise no_labels(series.name)
             first, places = group(np.require(hashes.to_numpy(), requirements="W"), is_small)
             is_short = len(first) < 100  # then a gather would cost more than it saves
             values = [*map(series.item, first.tolist())] if is_short else series[first].to_list()

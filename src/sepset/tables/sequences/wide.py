@@ -18,11 +18,10 @@ from sepset.tables.frames import Frame, PolarsFrame, check_new_names, wrap
 from sepset.tables.frames.of_polars import concatenated
 from sepset.tables.options import check_output
 from sepset.tables.sources import TableLike, is_dask_frame, open_table
-from sepset.tables.sources.interface import FrameSlice, Origin, Purpose
+from sepset.tables.sources.interface import FrameSlice, Origin, Purpose, whole_frame
 from sepset.tables.writing import write_table
 
 _TIMED = re.compile(r"(.+?)(?:[_. ](-?\d{1,15})|-?(\d{1,15}))", re.DOTALL)
-_ROWS_AT_ONCE = 2**16
 
 Waves = Mapping[str, Mapping[int, int]]  # each variable's column at each of its times
 
@@ -72,9 +71,7 @@ def long_form(
         raise InvalidArgument(f"The output would replace the input, {path}. Name another file.")
     expected = Labels([] if sequence is None else [str(sequence)])
     source = open_table(table, Purpose(expected, row_by_row=True))
-    if (wide := source.whole) is None:
-        first, *rest = (rows.frame for rows in source.slices(_ROWS_AT_ONCE))
-        wide = first.above(rest)
+    wide = whole_frame(source)
     if (is_pandas := hasattr(wide.native, "iloc")) and any(wide.native.index.names):
         wide = wrap(wide.native.reset_index(allow_duplicates=True))
     plan = _plan(wide, source.label, variables, sequence, time)

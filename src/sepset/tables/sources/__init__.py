@@ -2,11 +2,13 @@
 
 import os
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 from sepset.forks import check_polars_runs
+from sepset.labels import Labels
 from sepset.tables.frames import PolarsFrame, wrap
-from sepset.tables.sources.interface import FrameSource, Purpose, Source
+from sepset.tables.sources.interface import FrameSource, Purpose, Source, whole_frame
 from sepset.tables.sources.plain import is_plain, plain_frame
 from sepset.tables.sources.table_file import TableFile
 
@@ -27,6 +29,18 @@ def open_table(table: TableLike, purpose: Purpose) -> Source:
         check_polars_runs()
         return FrameSource(PolarsFrame(plain_frame(table)))
     return FrameSource(wrap(table))
+
+
+def rereadable(table: TableLike) -> TableLike:
+    """Return a table that can be opened twice, as an iterator of rows cannot."""
+    return list(table) if isinstance(table, Iterator) else table
+
+
+def in_memory(table: TableLike) -> Any:
+    """Return any table as a pandas, Polars or Arrow one."""
+    if is_dask_frame(table):
+        return table.compute()
+    return whole_frame(open_table(table, Purpose(Labels([]), row_by_row=True))).native
 
 
 def is_dask_frame(table: object) -> bool:

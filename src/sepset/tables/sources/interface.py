@@ -7,6 +7,8 @@ from sepset.labels import Labels
 from sepset.tables.frames import Frame
 from sepset.tables.gaps import GapLabels
 
+_ROWS_AT_ONCE = 2**16
+
 
 class Purpose(NamedTuple):
     """What the caller knows and wants of a table, by which a file is understood."""
@@ -83,3 +85,11 @@ class FrameSource:
         for begin in range(0, self.max_rows, n_rows):
             rows = self._frame.rows(begin, min(begin + n_rows, self.max_rows))
             yield FrameSlice(rows, self._origin.after(begin))
+
+
+def whole_frame(source: Source) -> Frame:
+    """Read all of a source."""
+    if source.whole is not None:
+        return source.whole
+    first, *rest = (rows.frame for rows in source.slices(_ROWS_AT_ONCE))
+    return first.above(rest)

@@ -9,6 +9,7 @@ import polars as pl
 
 from sepset.errors import DataError, counted
 from sepset.labels import is_absent, spelled
+from sepset.tables.frames.cell_types import no_labels
 
 _KEPT_TYPES = ({str}, {bool}, {float}, {datetime.date}, {datetime.datetime})
 _EXACT_AS_FLOAT = 2**53
@@ -48,6 +49,7 @@ def _of_columns(table: Mapping[Any, Any]) -> dict[Any, list[Any]]:
                 f"In a dict of columns, each is a list, but {name!r} is of type "
                 f"{type(cells).__name__}. For a single case, put the dict in a list."
             )
+    table = {n: c.to_pylist() if hasattr(c, "to_pylist") else c for n, c in table.items()}  # Arrow
     labelled = {name: cells for name, cells in table.items() if hasattr(cells, "keys")}
     columns = {name: list(cells) for name, cells in table.items() if name not in labelled}
     columns |= _aligned(labelled)
@@ -97,5 +99,5 @@ def _builtin(cell: Any, column: str) -> Any:
     if isinstance(cell, np.integer | np.bool_):
         return cell.item()
     if isinstance(cell, Collection) and not isinstance(cell, str):
-        raise DataError(f"The cells of column {column!r} are no labels: one is {cell!r:.60}.")
+        raise no_labels(column)
     return cell

@@ -23,7 +23,7 @@ from sepset.files import PathLike, format_suffix, writing_temporary
 from sepset.forks import check_polars_runs
 from sepset.labels import Labels
 from sepset.tables.frames import PolarsFrame
-from sepset.tables.sources.interface import FrameSource, Purpose, Source
+from sepset.tables.sources.interface import FrameSource, Purpose, Source, whole_frame
 from sepset.tables.sources.parquet import SUFFIXES as PARQUET_SUFFIXES
 from sepset.tables.sources.parquet import ParquetFiles, is_several
 
@@ -45,7 +45,6 @@ _OPTIONS = {
     "a case file": ("encoding",),
 }
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
-_ROWS_AT_ONCE = 2**16
 
 
 class _CopiedInput:
@@ -83,8 +82,7 @@ class TableFile:
     def to_frame(self) -> pl.DataFrame:
         """Read it all into a Polars frame. The cells of a text file or a workbook stay text."""
         source = self._open(Purpose(Labels([]), row_by_row=True))
-        first, *rest = (rows.frame for rows in source.slices(_ROWS_AT_ONCE))
-        return first.above(rest).for_writing()
+        return whole_frame(source).for_writing()
 
     @property
     def _given(self) -> list[str]:
