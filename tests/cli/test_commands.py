@@ -57,7 +57,7 @@ def test_posteriors_keeps_the_other_columns(sepset):
         ("query asia -g smoke=yes -g smoke=no", "given twice"),
         ("query asia -g lung=yes -g either=no", "either=no and lung=yes cannot hold together"),
         ("query asia --likelihood smoke=high", "must be numbers"),
-        ("query asia --max-memory 10", "max_memory allows 10 bytes"),
+        ("query asia --max-memory 10", "--max-memory allows 10 bytes"),
         ("query asia --max-memory lots", "is no size"),
         ("query ./", "Is a directory"),
         ("posteriors asia nothing.csv", "no such file"),

@@ -95,7 +95,7 @@ def test_the_questions_that_a_network_takes_too(sepset):
         ("sensitivity oil Test --curve 1", "for a posterior"),
         ("query oil", "depends on the decision"),
         ("fit oil past.csv --continuous", "keep their kinds"),
-        ("posteriors oil sites.csv", "not an influence diagram"),
+        ("surprise oil sites.csv", "`sepset solve NET -o OUT` saves"),
         ("impute oil sites.csv", "not an influence diagram"),
         ("surprise oil sites.csv", "not an influence diagram"),
         ("mpe oil", "not an influence diagram"),

@@ -32,6 +32,7 @@ from sepset.cli import (
     visualisation,
 )
 from sepset.cli.display import printable
+from sepset.cli.wording import in_shell_words
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -114,16 +115,22 @@ def main(arguments: Sequence[str] | None = None) -> None:
             )
     with warnings.catch_warnings():
         warnings.simplefilter("always", ss.SepsetWarning)
-        warnings.showwarning = lambda message, *_, **__: _print_error(f"warning: {message}")
+        warnings.showwarning = _print_warning
         try:
             app(arguments, prog_name="sepset", windows_expand_args=False)  # a glob is one table
-        except ss.SepsetError as error:
+        except ss.ImpossibleEvidence as error:  # its `name=state` are findings, and no options
             _fail(str(error))
+        except ss.SepsetError as error:
+            _fail(in_shell_words(app, str(error)))
         except OSError as error:
             where = f"{os.fsdecode(error.filename)}: " if error.filename else ""
             _fail(f"{where}{error.strerror or error}.")
         except MemoryError:
             _fail("the machine ran out of memory. Try a lower --max-memory.")
+
+
+def _print_warning(message: object, *_: object, **__: object) -> None:
+    _print_error(f"warning: {in_shell_words(app, str(message))}")
 
 
 def _print_error(message: str) -> None:

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
@@ -36,10 +35,14 @@ def load(net: str, recall: str | None, or_dynamic: bool = False, or_graph: bool 
 
 
 def load_diagram(net: str, recall: str | None) -> Any:
-    if not isinstance(diagram := load(net, recall), ss.InfluenceDiagram):
+    diagram = load(net, recall, or_dynamic=True, or_graph=True)
+    if not isinstance(diagram, ss.InfluenceDiagram):
+        has_past = isinstance(diagram, ss.DynamicNetwork)
+        kind = "graph" if isinstance(diagram, ss.DAG) else "network"
         raise ss.InvalidArgument(
-            f"{net} is a network, with no decision and no utility. This needs an influence "
+            f"{net} is a {kind}, with no decision and no utility. This needs an influence "
             "diagram, such as the example oil."
+            + (" A diagram has no past, so build one on the unrolled network." if has_past else "")
         )
     return diagram
 
@@ -50,13 +53,3 @@ def attitude(
     """Return the keyword arguments `order` and `risk_tolerance`. A name may hold a comma."""
     names = [name for text in order or () for name in ([text] if text in net else text.split(","))]
     return {"order": names or None, "risk_tolerance": risk_tolerance}
-
-
-def policies(diagram: Any, texts: Sequence[str] | None) -> dict[str, object]:
-    """Parse each NAME=OPTION or NAME=FILE. It is a file if it is no option and has an extension."""
-    found: dict[str, object] = {}
-    for name, text in options.pairs(diagram, texts).items():
-        is_file = name in diagram.decisions and text not in diagram[name].options
-        is_file = is_file and Path(text).suffix[1:2].isalpha()
-        found[name] = ss.read_table(text).to_frame() if is_file else text
-    return found

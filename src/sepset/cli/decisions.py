@@ -64,7 +64,7 @@ def solve(
     if decision is not None:
         _print_options(ss.expected_utilities(diagram, decision, **question), as_json)
         return
-    strategy = ss.solve(diagram, policies=decision_options.policies(diagram, policies), **question)
+    strategy = ss.solve(diagram, policies=options.pairs(diagram, policies), **question)
     extras: dict[str, Any] = {"risk_profile": strategy.risk_profile()} if risk_profile else {}
     if tree:
         extras["tree"] = strategy.tree(max_leaves) if max_leaves else strategy.tree()

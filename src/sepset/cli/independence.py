@@ -28,11 +28,13 @@ def independent(
     as_json: options.Json = False,
 ) -> None:
     """Does the graph make A independent of B? Says why, or shows the trail that connects them."""
-    network = options.load(net)
-    findings = [text for text in given or () if "=" in text and not _is_names(network, text)]
+    network = options.load(net, or_graph=not numbers)
+    texts = () if isinstance(network, ss.DAG) else given or ()
+    findings = [text for text in texts if "=" in text and not _is_names(network, text)]
     plain = options.names(network, (text for text in given or () if text not in findings))
     states = options.pairs(network, findings)
-    ss.intervene(network, states)  # the graph needs no states, but a misspelt one is refused
+    if states:  # the graph needs none, but a misspelt one is refused
+        ss.intervene(network, states)
     sides = options.names(network, [a]), options.names(network, [b])
     why, verdict = ss.explain_separation(network, *sides, [*plain, *states]), None
     if numbers:
@@ -63,7 +65,7 @@ def compare(
     as_json: options.Json = False,
 ) -> None:
     """The structural Hamming distance between two networks' graphs, and the arcs that differ."""
-    found = ss.compare(options.load(first), options.load(second))
+    found = ss.compare(options.load(first, or_graph=True), options.load(second, or_graph=True))
     if plot:
         found.plot(plot)
     if as_json:

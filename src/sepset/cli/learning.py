@@ -121,7 +121,9 @@ def learn(
         if score and score[:5] == "bdeu:"
         else score,
         prior=learning_options.prior(prior),
-        start=(options.load_any if is_dynamic else options.load)(start) if start else (),
+        start=(options.load_any if is_dynamic else options.load)(start, or_graph=True)
+        if start
+        else (),
         required=learning_options.arcs(required),
         forbidden=learning_options.arcs(forbidden),
         tiers=[tier.split(",") for tier in tiers or ()],

@@ -32,7 +32,7 @@ def forecast(
     as_json: options.Json = False,
 ) -> None:
     """A dynamic network's posteriors at the steps after each sequence's end."""
-    dbn = options.load_any(net)
+    dbn = options.load_any(net, or_graph=True)
     if not isinstance(dbn, ss.DynamicNetwork):
         raise ss.InvalidArgument(
             f"{net} has no steps. This needs a dynamic network, such as the example weather or "

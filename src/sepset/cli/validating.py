@@ -105,7 +105,7 @@ def cross_validate(
 ) -> None:
     """As evaluate, with each row predicted by a network that was learned without it."""
     _check_plot(plot, targets)
-    network = None if graph is None else options.load_any(graph)
+    network = None if graph is None else options.load_any(graph, or_graph=True)
     table = ss.read_table(
         data, encoding=encoding, delimiter=delimiter, decimal=decimal, sheet=sheet
     )
@@ -116,7 +116,7 @@ def cross_validate(
     if network and (numbers or bins or states):
         if isinstance(network, ss.DynamicNetwork) and not static:
             chosen["static"] = list(network.static)
-        network = network.dag
+        network = getattr(network, "dag", network)
     found = ss.cross_validate(
         table,
         network,

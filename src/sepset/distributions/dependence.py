@@ -16,7 +16,7 @@ from sepset.distributions.joints import (
 )
 from sepset.engine.single import answer
 from sepset.errors import InvalidArgument, listing
-from sepset.graph.dag import Graph, Names, dag_of
+from sepset.graph.dag import Graph, Names, independence_dag
 from sepset.graph.moral import relevant_nodes
 from sepset.graph.statements import Independence, braced, parts_in
 from sepset.inference.conflicts import impossible
@@ -116,7 +116,7 @@ def is_imap(
     In the numbers, MaryCalls depends on JohnCalls: they share 0.00174 bits.
     """
     index_of(net)
-    dag, context = dag_of(dag), Context(None, max_memory, max_work)
+    dag, context = independence_dag(dag), Context(None, max_memory, max_work)
     tolerance, name = checked_tolerance(tolerance), {v: net[v].name for v in dag}
     if len(set(name.values())) < len(name):
         raise InvalidArgument(f"The graph names one variable twice, among {listing(dag)}.")

@@ -18,7 +18,7 @@ from sepset.model.decisions.diagram import InfluenceDiagram
 from sepset.model.dynamic.network import DynamicNetwork
 from sepset.model.evidence import Given, Likelihood
 from sepset.model.graphical import GraphicalModel
-from sepset.model.network import Network
+from sepset.model.network import Network, way_to_network
 
 _FORMATS = {".svg": "svg", ".png": "png", ".dot": "dot", ".gv": "dot"}
 _DPI, _MAX_INCHES = 144, 60
@@ -170,7 +170,7 @@ def draw(
         ):
             if treatment is not None and isinstance(graph, InfluenceDiagram | EquivalenceClass):
                 raise InvalidArgument(
-                    "Causal paths need a DAG or a Network, with every arc a cause."
+                    f"Causal paths need every arc to be a cause. {way_to_network(graph)}"
                 )
             cards = marked_cards(cards, styles, treatment, outcome, hidden)
         styles.caption += caption

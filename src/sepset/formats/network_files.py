@@ -117,16 +117,19 @@ def write(
         return
     if isinstance(net, DAG):
         raise InvalidArgument(
-            f"{path}: a DAG has no tables, so write it as .dagitty, or fit it first."
+            f"{path}: a DAG has no tables, so write it as .dagitty, or learn them with fit(dag, "
+            "data)."
         )
     if not isinstance(net, Network | InfluenceDiagram | DynamicNetwork):
         raise InvalidArgument(
-            "write takes a Network or an InfluenceDiagram and then a path, not a "
-            f"{type(net).__name__}."
+            f"write takes a model or a DAG and then a path, not {type(net).__name__}."
         )
     form, rename = _format_of(path, InvalidArgument), flag("rename", rename)
     if format_suffix(path) == ".dagitty":
-        raise InvalidModel(f"{path} cannot hold decisions or time. Write .json.")
+        raise InvalidModel(
+            f"{path} cannot hold decisions or time. Write .json, or its arcs alone, which are in "
+            "its `dag`."
+        )
     if isinstance(net, DynamicNetwork):
         _write_dynamic(net, form, path, rename)
         return
@@ -169,7 +172,7 @@ def _write_dynamic(dbn: DynamicNetwork, form: ModuleType, path: PathLike, rename
         able = ".json" if dbn.continuous else ".json or .xdsl"
         raise InvalidModel(
             f"{path} cannot hold a dynamic network. Write {able}, or write a fixed number of "
-            "steps: dbn.unroll(steps), or sepset convert --unroll STEPS."
+            "steps: dbn.unroll(steps)."
         )
     plates = plates_of(under_rules(dbn, form.RULES, rename), path)
     _check_tables_fit([*plates.first.values(), *(node for _, node in plates.later)], form, path)

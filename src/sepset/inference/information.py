@@ -21,7 +21,7 @@ from sepset.engine.outputs import Marginals
 from sepset.engine.program import prepare
 from sepset.engine.question import Question
 from sepset.engine.regimes import ONE_PATTERN
-from sepset.errors import InvalidArgument
+from sepset.errors import InvalidArgument, listing, warn
 from sepset.graph.dag import Names
 from sepset.inference.questions import posteriors_or_raise
 from sepset.inference.variable_index import index_of, target_names
@@ -90,6 +90,7 @@ def value_of_information(
         from sepset.inference.decisions.information import information_values
         from sepset.inference.decisions.problem import Problem
 
+        net._check_target(targets)
         problem = Problem.of(net, given, likelihood, risk_tolerance, context)
         return information_values(problem, targets, _checked_costs(net, costs), order)
     check_network(net)
@@ -105,9 +106,16 @@ def value_of_information(
     known = {*names, *evidence.hard, *evidence.numbers}
     candidates = [name for name in net if name not in known]
     if net.continuous:
-        from sepset.inference.continuous.information import mixed_bits
+        from sepset.inference.continuous.information import inexact_among, mixed_bits
 
+        inexact = inexact_among(net, evidence, candidates)
+        candidates = [name for name in candidates if name not in inexact]
         found = mixed_bits(net, evidence, names, candidates, context)
+        if inexact:
+            warn(
+                f"Left out {listing(inexact)}, for want of an exact answer: a Softmax has one only "
+                "once its continuous parents are observed."
+            )
     else:
         found = _bits(net, evidence, names, candidates, context)
     items = [

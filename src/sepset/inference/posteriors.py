@@ -7,7 +7,7 @@ from typing import Any, overload
 import numpy as np
 
 from sepset.checks import also_named, flag, one_of, refuse_true, warn_of_no_effect, whole
-from sepset.compiling import Ints
+from sepset.compiling import Floats, Ints
 from sepset.context import Context, Scheduler
 from sepset.errors import InvalidArgument
 from sepset.files import PathLike
@@ -22,11 +22,13 @@ from sepset.inference.table_scan import (
     check_result_fits,
 )
 from sepset.inference.variable_index import target_names
+from sepset.model.decisions.diagram import InfluenceDiagram
 from sepset.model.dynamic.network import DynamicNetwork
 from sepset.model.evidence import Evidence, Likelihood
 from sepset.model.network import Network, check_network
 from sepset.model.node import Node
 from sepset.progress import ProgressOption
+from sepset.tables.chunks import Chunk
 from sepset.tables.coding import CellRules, Missing, Unknown
 from sepset.tables.frames import Frame, wrap
 from sepset.tables.options import check_output
@@ -37,7 +39,7 @@ _CARRIED = "log_evidence, carried"
 
 @overload
 def posteriors(
-    net: Network | DynamicNetwork,
+    net: Network | InfluenceDiagram | DynamicNetwork,
     cases: TableLike,
     targets: Names | None = ...,
     *,
@@ -61,7 +63,7 @@ def posteriors(
 ) -> Posteriors: ...
 @overload
 def posteriors(
-    net: Network | DynamicNetwork,
+    net: Network | InfluenceDiagram | DynamicNetwork,
     cases: TableLike,
     targets: Names | None = ...,
     *,
@@ -85,7 +87,7 @@ def posteriors(
 ) -> Written: ...
 @also_named(dbn="net")
 def posteriors(
-    net: Network | DynamicNetwork,
+    net: Network | InfluenceDiagram | DynamicNetwork,
     cases: TableLike,
     targets: Names | None = None,
     *,
@@ -121,6 +123,9 @@ def posteriors(
     column of that name. `method` may force an exact regime, "shared-tree" or "per-row".
     `scheduler` is the address of a Dask cluster to do the work.
 
+    For an influence diagram the targets are by default the chance nodes, and a row needs every
+    decision on which they or its cells depend.
+
     For a dynamic network each row is a step, answered given its whole sequence or, with
     `filtering`, given the past and present. `sequence` and `time` name the columns that say where a
     row belongs. `log_evidence` is then ln P(row | the earlier rows). Where unobserved discrete
@@ -154,6 +159,11 @@ def posteriors(
             cases, Layout(sequence, time), rules, context, output, escape_formulas
         )
         return found
+    diagram = None
+    if isinstance(net, InfluenceDiagram):
+        diagram, net = net, net.network
+        targets = diagram._chance_targets(targets)
+        diagram._checked_evidence(None, likelihood)
     check_network(net)
     warn_of_no_effect(
         posteriors, "on a static network", sequence=sequence, time=time, filtering=filtering
@@ -163,7 +173,7 @@ def posteriors(
     in_one_array = output is None and scheduler is None and not is_lazy(cases, output)
     # In a frame the log-evidence must travel as a column, whether or not one is wanted.
     column = "log_evidence" if log_evidence else _CARRIED if output is None else None
-    question = _PosteriorsQuestion(net, soft, rules, method, names, column, in_one_array)
+    question = _PosteriorsQuestion(net, soft, rules, method, names, column, in_one_array, diagram)
     scan, nodes = open_scan(question, cases, output, context), question.nodes
     if in_one_array:
         answers, others = question.whole(scan)
@@ -188,6 +198,7 @@ class _PosteriorsQuestion(TableQuestion):
     targets: list[str]
     evidence_column: str | None
     in_one_array: bool
+    diagram: InfluenceDiagram | None  # whose chance part the network is
 
     @property
     def nodes(self) -> list[Node]:
@@ -196,13 +207,26 @@ class _PosteriorsQuestion(TableQuestion):
     def bytes_per_row(self) -> int:
         return 0 if self.in_one_array else 64 * len(column_names(self.nodes))
 
+    def _answers(
+        self, program: Any, chunk: Chunk, scan: TableScan, room: Floats | None = None
+    ) -> DistinctAnswers:
+        found: DistinctAnswers = program.answers(chunk, scan.report, room=room)
+        if self.diagram is None:
+            return found
+        from sepset.inference.decisions.past_cases import log_choices
+
+        lacking, involved = np.zeros_like(found.log_evidence), {*self.targets, *self.soft.names}
+        places = slice(None) if found.place is None else found.place
+        lacking[places] = log_choices(self.diagram, involved, chunk, scan.rows_before)
+        return found._replace(log_evidence=found.log_evidence + lacking)
+
     def frames(self, scan: TableScan) -> Iterator[Frame]:
         program, added = (
             marginals_program(scan, self.targets),
             [self.evidence_column] if self.evidence_column else [],
         )
         for rows in scan.slices():
-            answers = program.answers(rows.chunk, scan.report)
+            answers = self._answers(program, rows.chunk, scan)
             scan.count(answers.expand(answers.log_evidence), program.regime)
             yield as_frame(self.nodes, answers, rows.frame.select(scan.table.others), added)
 
@@ -219,7 +243,7 @@ class _PosteriorsQuestion(TableQuestion):
         logs, kept = [], []
         places: list[tuple[int, int, Any]] = []
         for rows in scan.slices():
-            part = program.answers(rows.chunk, scan.report, room=values[:, used:])
+            part = self._answers(program, rows.chunk, scan, values[:, used:])
             scan.count(part.expand(part.log_evidence), program.regime)
             logs.append(part.log_evidence)
             places.append((used, len(part.log_evidence), part.place))

@@ -1,6 +1,6 @@
 """Single questions: a joint posterior, every marginal, and the probability of the evidence."""
 
-from math import inf
+from math import inf, log
 from typing import Any
 
 from sepset.checks import positive, refuse_true, warn_of_no_effect, whole
@@ -114,7 +114,7 @@ def marginals(
 
 
 def log_evidence(
-    net: Network,
+    net: Network | InfluenceDiagram,
     given: Given | None = None,
     *,
     likelihood: Likelihood | None = None,
@@ -124,22 +124,29 @@ def log_evidence(
 ) -> float:
     """ln P(given), or `-inf` if it is impossible. Soft evidence enters with its weights as given.
 
-    With numbers among the findings it is a log density, which may be positive.
+    With numbers among the findings it is a log density, which may be positive. In an influence
+    diagram it is that of the findings, with the decisions in `given` taken for certain.
 
     >>> import math, sepset as ss
     >>> both_call = {"JohnCalls": "yes", "MaryCalls": "yes"}
     >>> round(math.exp(ss.log_evidence(ss.example("burglary"), both_call)), 9)
     0.0020841
     """
-    context = Context(None, max_memory, max_work, progress)
+    context, decisions = Context(None, max_memory, max_work, progress), tuple[str, ...]()
+    if isinstance(net, InfluenceDiagram):
+        decisions, net = net.decisions, net._network_for((), given, likelihood)
     evidence = Evidence.checked(net, given, likelihood)
     if net._gaussians:
         from sepset.inference.continuous.one_case import case_log_evidence
 
-        return case_log_evidence(net, evidence, context) if evidence.names else 0.0
-    with context.reporting_share("Summing") as report:
-        found = answer(index_of(net).question(evidence), context, report)
-    return found.log_total if evidence.names else 0.0
+        found = case_log_evidence(net, evidence, context) if evidence.names else 0.0
+    else:
+        with context.reporting_share("Summing") as report:
+            found = answer(index_of(net).question(evidence), context, report).log_total
+    if set(evidence.names).difference(decisions):
+        # The chance part takes each decision at random.
+        return found + sum(log(len(net[d].states)) for d in decisions if d in evidence.hard)
+    return 0.0
 
 
 def _checked_level(net: Network, interval: float | None, method: str) -> float | None:

@@ -145,6 +145,7 @@ def sensitivity(
         from sepset.inference.decisions.problem import Problem
         from sepset.inference.decisions.thresholds import thresholds
 
+        net._check_target(target)
         if state is not None and (given is not None or not hasattr(state, "items")):
             raise InvalidArgument(
                 "For a decision, sensitivity takes no state. Findings go in `given`."

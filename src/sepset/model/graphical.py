@@ -48,9 +48,12 @@ class GraphicalModel(Mapping[str, Node], ShownInJupyter, HasJoints):
             for parent in node.parents:
                 if parent not in given:
                     nearest = Labels(given).nearest(parent)
+                    advice = f" Did you mean {nearest!r}?" if nearest else ""
+                    if parent.partition("[t-")[0] in given:
+                        advice = " A parent in the past belongs in a DynamicNetwork."
                     raise InvalidModel(
                         f"{node.name!r} has the parent {parent!r}, which is no node of the network."
-                        + (f" Did you mean {nearest!r}?" if nearest else "")
+                        + advice
                     )
                 given[parent]._check_child(node.name)
         self._dag = DAG(((p, name) for name, node in given.items() for p in node.parents), given)

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 from sepset.errors import InvalidArgument, InvalidModel, counted
+from sepset.graph.dag import DAG
+from sepset.graph.equivalence import EquivalenceClass
 from sepset.model.continuous.node import GaussianNode
 from sepset.model.graphical import GraphicalModel
 from sepset.model.node import Node
@@ -53,10 +55,22 @@ class Network(GraphicalModel):
 def check_network(net: object) -> None:
     if not isinstance(net, Network):
         raise InvalidArgument(
-            getattr(net, "_NO_NETWORK", None)
+            way_to_network(net)
             or f"Expected a Network, not {type(net).__name__}. Get one from read(), example(), "
             "learn() or from_joint()."
         )
+
+
+def way_to_network(model: object) -> str | None:
+    """Return why a graph or a model of another kind is no Network, and how to get one."""
+    if isinstance(model, DAG):
+        return "This needs a Network, and a graph has no tables. fit(dag, data) learns them."
+    if isinstance(model, EquivalenceClass):
+        return (
+            "This needs a Network, not an equivalence class. Its to_dag() is a graph, and "
+            "fit(dag, data) learns the tables."
+        )
+    return getattr(model, "_NO_NETWORK", None)
 
 
 def check_discrete(net: Network) -> None:
@@ -65,7 +79,7 @@ def check_discrete(net: Network) -> None:
     if net._gaussians:
         raise InvalidArgument(
             f"This needs a discrete network, and {next(iter(net._gaussians))!r} is continuous. A "
-            "mixed one answers query, marginals, log_evidence, posteriors, impute, sample, "
-            "surprise and value_of_information. To bin its numbers, fit its graph to a sample "
+            "mixed one answers query, posteriors, impute, sample, surprise and "
+            "value_of_information. To bin its numbers, fit its graph to a sample "
             "of it: fit(net.dag, sample(net, 100_000))."
         )

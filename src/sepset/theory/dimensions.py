@@ -105,8 +105,6 @@ def network_vc(net: Network, target: str) -> Dimension:
     >>> network_vc(ss.example("flu"), "Sinus")
     6 (upper bound)
     """
-    if not isinstance(net, Network):
-        raise InvalidArgument("network_vc needs a Network, since it depends on the states.")
     check_discrete(net)
     node = net[target]
     if len(node.states) != 2:

@@ -14,7 +14,7 @@ from numbers import Real
 from sepset.errors import InvalidArgument, InvalidModel, listing, warn
 from sepset.graph.dag import DAG, Arc, reached
 from sepset.graph.equivalence import _consistent_extension, equivalent
-from sepset.model.network import Network, check_network
+from sepset.model.network import Network, check_network, way_to_network
 
 
 def averaged_graph(net: Network, threshold: float | None = None) -> DAG:
@@ -31,6 +31,11 @@ def averaged_graph(net: Network, threshold: float | None = None) -> DAG:
     >>> ss.compare(averaged_graph(net), flu).shd
     0
     """
+    if way_to_network(net):
+        raise InvalidArgument(
+            "Only a static network that was learned holds confidences. Learn one with "
+            "bootstrap=100, and save it as .json."
+        )
     check_network(net)
     least = 0.5 if threshold is None else threshold
     if isinstance(least, bool) or not (isinstance(least, Real) and 0 <= float(least) <= 1):

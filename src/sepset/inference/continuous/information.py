@@ -13,6 +13,7 @@ import numpy as np
 from sepset.compiling import Floats
 from sepset.context import Context
 from sepset.errors import InvalidArgument
+from sepset.inference.continuous.likelihoods import inexact_rows
 from sepset.inference.continuous.mixture import Mixture
 from sepset.inference.continuous.model import MixedRows, mixed_model
 from sepset.inference.continuous.one_case import case_joint, case_marginals
@@ -24,6 +25,13 @@ from sepset.model.network import Network
 _REACH = np.array([-8, -5.5, -4, -3, -2, -1, 0, 1, 2, 3, 4, 5.5, 8])  # in sds
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(8)
 _ROUNDING = 1e-9
+
+
+def inexact_among(net: Network, evidence: Evidence, names: Sequence[str]) -> list[str]:
+    """Return those that are at or below a softmax node whose continuous parents are not known."""
+    model = mixed_model(net)
+    rows = model.one_case(evidence)
+    return [name for name in names if inexact_rows(model, rows, [name]).any()]
 
 
 def mixed_bits(

@@ -166,7 +166,8 @@ def no_exact_answer(softmax: str, parent: str, where: str = "") -> InvalidArgume
     return InvalidArgument(
         f"{where}There is no exact answer, since {softmax!r} is a Softmax and its parent "
         f"{parent!r} is not observed. Observe that, or ask query or marginals with "
-        "method='importance-sampling'."
+        "method='importance-sampling'. For any other question, bin the numbers: "
+        "fit(net.dag, sample(net, 100_000))."
     )
 
 

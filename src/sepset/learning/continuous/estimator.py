@@ -1,12 +1,13 @@
 """The M-step of a mixed network: counting for its discrete part, and regressions beside it."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from sepset.compiling import Floats
 from sepset.context import Context
-from sepset.errors import InvalidArgument
+from sepset.errors import InvalidArgument, listing, warn
 from sepset.inference.continuous.family_moments import moments_in
 from sepset.inference.continuous.model import discrete_part
 from sepset.learning.continuous.regressions import coefficient_whitening, log_likelihood, regression
@@ -31,7 +32,8 @@ class MixedEstimator(Estimator):
     def __init__(self, whole: Network, prior: Prior, fixed: Collection[str], data: Dataset) -> None:
         softmaxes = [n for n in whole.values() if n._states and n._family.continuous]
         held = set(fixed).difference(node.name for node in softmaxes)
-        super().__init__(discrete_part(whole), prior, held, data.context)
+        own = _without_softmaxes(prior, softmaxes, fixed)
+        super().__init__(discrete_part(whole), own, held, data.context)
         self.whole, self._has_prior, self._fixed = whole, prior is not None, held
         self.nodes = [whole._gaussians[name] for name in data.schema.continuous]
         self._columns = data.schema.numbers
@@ -123,6 +125,22 @@ class MixedEstimator(Estimator):
             )
             new[node.name] = node.replace(table=own)
         return Network(map(new.__getitem__, self.whole), discrete.metadata)
+
+
+def _without_softmaxes(prior: Prior, softmaxes: Sequence[Node], fixed: Collection[str]) -> Prior:
+    """Make roots of a prior's childless softmax nodes, whose marginals have no exact answer."""
+    if not (softmaxes and isinstance(prior, NetworkPrior)):
+        return prior
+    old = prior.network
+    names = [n.name for n in softmaxes if n.name in old.names and not old.dag.children(n.name)]
+    if learned := [node.name for node in softmaxes if node.name not in fixed]:
+        warn(
+            f"A prior's rows do not reach a Softmax, so the data alone settles {listing(learned)}. "
+            "To keep one as it is, list it under `fixed`."
+        )
+    stand_ins = discrete_part(old)
+    roots = (stand_ins[name] for name in names if name in stand_ins.names)
+    return replace(prior, network=old.with_nodes(*roots))
 
 
 def _believed(prior: NetworkPrior, node: GaussianNode, context: Context) -> Moments:

@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 from sepset.checks import whole
 from sepset.errors import InvalidArgument, InvalidModel, counted, warn
 from sepset.graph.dag import DAG, Arc, Graph, Names, as_arc, dag_of, each_of
+from sepset.model.decisions.diagram import InfluenceDiagram
 from sepset.model.dynamic.lags import lagged, past
+from sepset.model.network import check_network
 from sepset.model.rows import check_table_size
 from sepset.tables.dataset import Dataset
 
@@ -76,6 +78,8 @@ class Constraints:
         """Return the required arcs with those of `start`, which must keep to the constraints."""
         names, graph = data.schema.nodes, [set(own) for own in self.required]
         is_graph = isinstance(start, DAG) or hasattr(start, "dag")
+        if isinstance(start, InfluenceDiagram):
+            check_network(start)
         for arc in dag_of(start).arcs if is_graph else map(as_arc, _listed("start", start)):  # type: ignore[arg-type]
             parent, child = (variable_number(data, name) for name in arc)
             if not varying(data)[[parent, child]].all():

@@ -8,6 +8,7 @@ import numpy as np
 
 from sepset.checks import one_of
 from sepset.errors import InvalidArgument, InvalidModel, counted, listing
+from sepset.graph.dag import DAG, each_of
 from sepset.model.decisions.decision import Decision
 from sepset.model.decisions.utility import Utility
 from sepset.model.evidence import Evidence, Given, Likelihood, by_node
@@ -116,6 +117,16 @@ class InfluenceDiagram(GraphicalModel):
             raise InvalidArgument(f"{found!r} is no decision. {others}.")
         return self._decisions[found]
 
+    def _check_target(self, targets: object) -> None:
+        """Refuse a chance node as the target of a question that a diagram answers for decisions."""
+        for name in (self[cast(str, each)].name for each in each_of(targets)):
+            if name not in self._decisions and self._decisions:
+                raise InvalidArgument(
+                    f"{name!r} is no decision. Those are {listing(self._decisions)}. About a "
+                    "chance "
+                    "node, ask solve(diagram).network, which follows the best strategy."
+                )
+
     def _checked_evidence(self, given: Given | None, likelihood: Likelihood | None) -> Evidence:
         for node, _ in [*by_node(self, given, "given"), *by_node(self, likelihood, "likelihood")]:
             if node.name in self._utilities:
@@ -139,6 +150,17 @@ class InfluenceDiagram(GraphicalModel):
                     f"decision {name!r}, which is still open. Give the option that was taken too."
                 )
 
+    def _chance_targets(self, asked: object) -> list[str]:
+        """Return the names that are asked about, by default the chance nodes', and no utility's."""
+        if asked is None:
+            return [name for name in self.network if name not in self._decisions]
+        names = [self[cast(str, name)].name for name in each_of(asked)]
+        if utilities := [name for name in names if name in self._utilities]:
+            raise InvalidArgument(
+                f"{utilities[0]!r} is a utility. Ask solve(diagram).risk_profile() instead."
+            )
+        return names
+
     def _network_for(
         self, asked: Iterable[Any], given: Given | None, likelihood: Likelihood | None
     ) -> Network:
@@ -146,11 +168,7 @@ class InfluenceDiagram(GraphicalModel):
         evidence, net = self._checked_evidence(given, likelihood), self.network
         open_decisions = [name for name in self._decisions if name not in evidence.hard]
         self._check_unaffected(net, open_decisions, evidence.names)
-        names = [self[name].name for name in asked]
-        if utilities := [name for name in names if name in self._utilities]:
-            raise InvalidArgument(
-                f"{utilities[0]!r} is a utility. Ask solve(diagram).risk_profile() instead."
-            )
+        names = self._chance_targets(list(asked))
         involved = {*names, *net.dag.ancestors(names)}
         if causes := [name for name in open_decisions if name in involved]:
             raise InvalidArgument(
@@ -197,7 +215,10 @@ class InfluenceDiagram(GraphicalModel):
 
 def check_diagram(diagram: object) -> None:
     if not isinstance(diagram, InfluenceDiagram):
+        first = "fit(dag, data)" if isinstance(diagram, DAG) else None
+        first = "dbn.unroll(steps)" if hasattr(diagram, "unroll") else first
         raise InvalidArgument(
             f"Expected an InfluenceDiagram, not {type(diagram).__name__}. Build one from a "
             "network's nodes: InfluenceDiagram([*net.values(), Decision(...), Utility(...)])."
+            + (f" {first} gives such a network." if first else "")
         )

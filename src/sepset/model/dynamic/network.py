@@ -41,8 +41,11 @@ class DynamicNetwork(Mapping[str, Node], ShownInJupyter):
     """
 
     _NO_NETWORK = (
-        "This needs a Network, not a dynamic one. dbn.unroll(steps) gives that. A dynamic network "
-        "itself answers posteriors, impute, surprise and forecast for a table, and a Tracker."
+        "This needs a Network, not a dynamic one. dbn.unroll(steps) gives that, with variables "
+        "such "
+        "as x[0] and x[1]. A dynamic network itself takes a table of sequences in posteriors, "
+        "impute, "
+        "surprise, forecast, fit and evaluate, and one step at a time in a Tracker."
     )
 
     def __init__(
