@@ -20,7 +20,7 @@ TARGETS = {"cav.csv": "state", "mvad.csv.gz": "activity", "muscatine.csv": "obes
 LAYOUT = {"sequence": "id", "time": "time"}
 
 
-def shown(figure: ss.Figure) -> str:
+def shown(figure: ss.Measurement) -> str:
     return f"{figure:.3f} ± {figure.standard_error:.3f}"
 
 

@@ -47,12 +47,12 @@ from .inference.continuous.mixture import Mixture
 from .inference.costs import Plan, plan
 from .inference.counterfactuals.question import counterfactual
 from .inference.decisions.deciding import decide
-from .inference.decisions.information import InformationValue
+from .inference.decisions.information import UtilityGain
 from .inference.decisions.policy import Policy
 from .inference.decisions.risk_profile import RiskProfile
 from .inference.decisions.solving import ExpectedUtilities, expected_utilities, solve
 from .inference.decisions.strategy import Strategy
-from .inference.decisions.thresholds import Threshold
+from .inference.decisions.thresholds import DecisionThreshold
 from .inference.decisions.trees import DecisionTree
 from .inference.distribution import Distribution
 from .inference.dynamic.forecasts import forecast
@@ -61,7 +61,7 @@ from .inference.explanation_search import Explanation
 from .inference.explanations import marginal_map, mpe, top_explanations
 from .inference.imputation import impute
 from .inference.information import Information, value_of_information
-from .inference.interval import Reliance
+from .inference.interval import VarianceShare
 from .inference.posteriors import posteriors
 from .inference.posteriors_result import Posteriors
 from .inference.prepared import PreparedNetwork, prepare
@@ -101,9 +101,9 @@ from .tables.sources.table_file import read_table
 from .validation.averaging import averaged_graph
 from .validation.cross_validation import cross_validate
 from .validation.evaluation import evaluate
-from .validation.figures import Figure
+from .validation.figures import Measurement
 from .validation.graph_checks import check_graph
-from .validation.results import Differences, Validation
+from .validation.results import Validation, ValidationDifference
 from .validation.strengths import arc_strengths
 from .validation.target_scores import TargetScores
 
@@ -121,10 +121,10 @@ __all__ = [
     "Contrast",
     "DataError",
     "Decision",
+    "DecisionThreshold",
     "DecisionTree",
     "Derivation",
     "DerivationStep",
-    "Differences",
     "Distribution",
     "DynamicNetwork",
     "Effect",
@@ -135,18 +135,17 @@ __all__ = [
     "ExpectedUtilities",
     "Explanation",
     "Explorer",
-    "Figure",
     "GaussianNode",
     "ImpossibleEvidence",
     "Independence",
     "IndependenceTest",
     "InfluenceDiagram",
     "Information",
-    "InformationValue",
     "Instrument",
     "InvalidArgument",
     "InvalidModel",
     "Logistic",
+    "Measurement",
     "MissingExtra",
     "MissingFile",
     "Mixture",
@@ -165,7 +164,6 @@ __all__ = [
     "Posteriors",
     "PreparedNetwork",
     "Pseudocount",
-    "Reliance",
     "Rewards",
     "RiskProfile",
     "Sensitivity",
@@ -176,13 +174,15 @@ __all__ = [
     "Strategy",
     "TargetBins",
     "TargetScores",
-    "Threshold",
     "TooLarge",
     "Tracker",
     "TrailStep",
     "UnknownName",
     "Utility",
+    "UtilityGain",
     "Validation",
+    "ValidationDifference",
+    "VarianceShare",
     "Verdict",
     "WorkedQuery",
     "Written",

@@ -22,7 +22,7 @@ def test_minimal_sets_and_checks_equal_brute_force():
         assert sorted(map(sorted, ss.adjustment_sets(dag, x, y, hidden))) == sorted(minimal)
         n_with_choice += len(minimal) > 1
         for each in list(subsets(sorted({*dag} - {*x, *y})))[::3]:
-            check = ss.check_adjustment(dag, x, y, each, hidden)
+            check = ss.check_adjustment(dag, x, y, hidden, adjust=each)
             assert bool(check) == (set(each) in valid)
             if check.path:
                 assert (list(check.path), False) in proper_paths(dag, x, y)

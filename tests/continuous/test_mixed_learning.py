@@ -183,7 +183,9 @@ def test_rare_constant_and_collinear_columns_fit_soundly(prior, gaps):
 
 def test_a_prior_network_counts_as_rows_and_fixed_nodes_stay():
     rows = rows_of(100).assign(w=lambda r: r.w + 5)
-    net = ss.fit(TRUTH, rows, ss.NetworkPrior(TRUTH, 1e-9, {"w": 300, "y": 1e9}), fixed="z")
+    net = ss.fit(
+        TRUTH, rows, ss.NetworkPrior(TRUTH, 1e-9, rows_by_node={"w": 300, "y": 1e9}), fixed="z"
+    )
     assert net["w"].table.mean == pytest.approx(rows.w.mean() / 4)
     assert as_row(net["y"].table["b"]) == pytest.approx([1e6, 0.5, -1], rel=1e-5)
     assert net["z"] == TRUTH["z"]

@@ -119,7 +119,7 @@ def test_too_many_leaves_or_forks():
     with pytest.raises(ss.TooLarge, match=r"which is 15.*under `given`"):
         ss.solve(OIL).tree(max_leaves=15)
     with pytest.raises(ss.InvalidArgument, match="max_leaves"):
-        ss.solve(OIL).tree(0)
+        ss.solve(OIL).tree(max_leaves=0)
     chain = [ss.Decision(f"d{k}", ["go"]) for k in range(101)]
     with pytest.raises(ss.TooLarge, match="deep"):
         ss.solve(ss.InfluenceDiagram(chain, "limited")).tree()

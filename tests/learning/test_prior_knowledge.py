@@ -58,7 +58,7 @@ def test_a_start_that_is_not_used_is_warned_of():
 
 def test_each_table_has_its_own_weight_in_a_prior():
     cases = ss.sample(FLU.with_table("Flu", [0.9, 0.1]), 100, seed=1)
-    prior = ss.NetworkPrior(FLU, 10, {"flu": 900})
+    prior = ss.NetworkPrior(FLU, 10, rows_by_node={"flu": 900})
     found = ss.fit(FLU, cases, pickle.loads(pickle.dumps(prior)))
     seen = (cases["Flu"] == "yes").sum()
     assert found["Flu"].table[0] == pytest.approx((seen + 900 * FLU["Flu"].table[0]) / 1000)
@@ -66,7 +66,7 @@ def test_each_table_has_its_own_weight_in_a_prior():
     assert found.metadata["fitting"]["prior"] == "a network worth 10 rows, 900 for Flu"
     for wrong, complaint in [({"Flue": 1}, "Did you mean 'Flu'"), ({"Flu": 0}, "above 0")]:
         with pytest.raises(ss.SepsetError, match=complaint):
-            ss.NetworkPrior(FLU, 10, wrong)
+            ss.NetworkPrior(FLU, 10, rows_by_node=wrong)
 
 
 @pytest.mark.parametrize(
@@ -122,11 +122,11 @@ def banded(seed, n=300):
 def test_bins_for_a_target_follow_fayyad_and_irani(seed):
     table, graph = banded(seed), ss.DAG([("y", "x")])
     expected = tuple(cuts_by_the_paper(table.rows()))
-    assert ss.fit(graph, table, bins=ss.TargetBins("Y", 99))["x"].bins.edges == expected
+    assert ss.fit(graph, table, bins=ss.TargetBins("Y", at_most=99))["x"].bins.edges == expected
     weighted = table.group_by("x", "y").len()
-    found = ss.fit(graph, weighted, bins={"x": ss.TargetBins("y", 99)}, weights="len")
+    found = ss.fit(graph, weighted, bins={"x": ss.TargetBins("y", at_most=99)}, weights="len")
     assert found["x"].bins.edges == expected
-    [edge] = ss.fit(graph, table, bins=ss.TargetBins("y", 2))["x"].bins.edges
+    [edge] = ss.fit(graph, table, bins=ss.TargetBins("y", at_most=2))["x"].bins.edges
     assert edge in expected
 
 

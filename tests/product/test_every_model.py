@@ -228,7 +228,7 @@ CHECKS = {
     "NetworkPrior": as_prior,
     "read_evidence": evidence_read,
     "write_evidence": evidence_kept,
-    "class_profiles": lambda c: ss.class_profiles(c.model, "a").shares["yes"] == c.near(0.3),
+    "class_profiles": lambda c: ss.class_profiles(c.model, name="a").shares["yes"] == c.near(0.3),
     "sensitivity": steepest,
     "mpe": lambda c: ss.mpe(c.model, GIVEN).assignment["b"] == "yes",
     "top_explanations": lambda c: (
@@ -280,7 +280,7 @@ CHECKS = {
     "identify": lambda c: str(ss.identify(c.model, *ENDS)).endswith("P(c | a)"),
     "adjustment_sets": lambda c: [*ss.adjustment_sets(c.model, *ENDS)] == [set()],
     "efficient_adjustment_set": lambda c: ss.efficient_adjustment_set(c.model, *ENDS) == set(),
-    "check_adjustment": lambda c: not ss.check_adjustment(c.model, *ENDS, "b"),
+    "check_adjustment": lambda c: not ss.check_adjustment(c.model, *ENDS, adjust="b"),
     "instruments": lambda c: [each.variable for each in ss.instruments(c.model, "b", "c")] == ["a"],
 }
 ELSEWHERE = {"explore"}  # tests/explorer drives it in a browser

@@ -66,7 +66,7 @@ def described():
 
 BUILT_BY_USERS = {
     "Asinh", "BDeu", "Bins", "DAG", "Decision", "DynamicNetwork", "InfluenceDiagram", "Utility",
-    "EqualWidthBins", "EquivalenceClass", "GaussianNode",
+    "CausalGraph", "EqualWidthBins", "EquivalenceClass", "GaussianNode",
     "Independence", "Logistic", "Network", "NetworkPrior", "Node", "NoisyMax", "NoisyOr", "Normal",
     "OnlineLearner", "Pseudocount", "Softmax", "TargetBins", "Tracker",
     "classify.BayesNetClassifier",

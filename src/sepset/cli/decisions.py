@@ -67,7 +67,7 @@ def solve(
     strategy = ss.solve(diagram, policies=options.pairs(diagram, policies), **question)
     extras: dict[str, Any] = {"risk_profile": strategy.risk_profile()} if risk_profile else {}
     if tree:
-        extras["tree"] = strategy.tree(max_leaves) if max_leaves else strategy.tree()
+        extras["tree"] = strategy.tree(max_leaves=max_leaves) if max_leaves else strategy.tree()
     if plot:
         extras["tree" if tree else "risk_profile"].plot(plot)
     if output:

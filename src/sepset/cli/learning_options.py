@@ -142,7 +142,7 @@ def prior(
                 "--prior network:ROWS needs tables, and this is a graph alone."
             )
         net = options.chance_part(net)
-        return ss.NetworkPrior(net, number(amount, "--prior network:ROWS"), own)
+        return ss.NetworkPrior(net, number(amount, "--prior network:ROWS"), rows_by_node=own)
     if rows_by_node:
         raise ss.InvalidArgument("--rows-by-node needs --prior network:ROWS, for the other nodes.")
     if kind in ("bdeu", "pseudocount"):

@@ -76,7 +76,7 @@ def sensitivity(
         print_table([("rank", "entry", "value", "derivative"), *rows], right={0, 2, 3})
 
 
-def _print_thresholds(diagram: Any, items: "Sequence[ss.Threshold]", as_json: bool) -> None:
+def _print_thresholds(diagram: Any, items: "Sequence[ss.DecisionThreshold]", as_json: bool) -> None:
     if as_json:
         print_json([*map(dataclasses.asdict, items)])
     elif not items:
@@ -113,7 +113,7 @@ def _fields(item: "ss.Sensitivity") -> dict[str, object]:
     return {name: getattr(item, name) for name in _FIELDS}
 
 
-def _entry(network: ss.Network, item: "ss.Sensitivity | ss.Threshold") -> str:
+def _entry(network: ss.Network, item: "ss.Sensitivity | ss.DecisionThreshold") -> str:
     """Name a table's entry, as in "P(A=a | B=b)", or for a utility "U(B=b)"."""
     pairs = zip(item.parents, item.parent_states, strict=True)
     parents = ", ".join(f"{name}={shown(network[name])[state]}" for name, state in pairs)

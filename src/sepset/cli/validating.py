@@ -201,7 +201,7 @@ def _fields(scores: "ss.TargetScores") -> dict[str, Any]:
     return found | {"states": scores.states} | tables
 
 
-def _figure(figure: "ss.Figure") -> dict[str, object]:
+def _figure(figure: "ss.Measurement") -> dict[str, object]:
     numbers = {
         "value": figure,
         "standard_error": figure.standard_error,

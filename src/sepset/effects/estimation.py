@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -35,8 +34,6 @@ from sepset.tables.coding import CellRules, Missing, Unknown
 from sepset.tables.reading import BinsOption, Continuous, StatesOption, TableReader, Weights
 from sepset.tables.sources import TableLike, rereadable
 
-_NO_BINS: Any = MappingProxyType({})
-
 
 def causal_effect(
     dag: Graph,
@@ -52,7 +49,7 @@ def causal_effect(
     prior: Prior = DEFAULT_PRIOR,
     weights: Weights = None,
     states: StatesOption = None,
-    bins: BinsOption = _NO_BINS,
+    bins: BinsOption | None = None,
     continuous: Continuous | None = None,
     transform: bool = False,
     tolerance: float = TOLERANCE,
@@ -101,6 +98,7 @@ def causal_effect(
     question = CausalQuestion.checked(dag, treatment, outcome, hidden, given)
     estimand = estimand_of(question, _marked_if_valid(question) if adjust is None else adjust)
     rules, transform = CellRules(unknown, missing), flag("transform", transform)
+    bins = {} if bins is None else bins
     numbers = isinstance(bins, Mapping) if continuous is None else continuous
     reader = TableReader(rules, weights, states, bins, context, numbers, transform)
     data = rereadable(data)

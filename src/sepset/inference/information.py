@@ -76,7 +76,7 @@ def value_of_information(
     With `costs` they are ranked by bits per cost; a variable that is not listed costs 1. Ties go to
     the more informative, then to the cheaper, then by name.
 
-    For an influence diagram the target is a decision, and each item is an `InformationValue`: what
+    For an influence diagram the target is a decision, and each item is an `UtilityGain`: what
     knowing the variable beforehand would `gain` in utility, ranked by that less its cost. One that
     is not listed costs nothing there. `order` and `risk_tolerance` are those of `solve`.
 

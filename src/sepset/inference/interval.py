@@ -13,7 +13,7 @@ _LARGE_SHARE = 0.25
 
 
 @dataclass(frozen=True, slots=True)
-class Reliance:
+class VarianceShare:
     """An item of an answer's `rests_on`: one row of a table, and how much doubt it causes.
 
     It is the row of `node` for these `parent_states`. `rows` counts the real and imaginary rows of
@@ -51,7 +51,7 @@ class Interval(NamedTuple):
     level: float
     lower: Any
     upper: Any
-    rests_on: Rows[Reliance]
+    rests_on: Rows[VarianceShare]
 
 
 class MayHaveInterval:
@@ -70,7 +70,7 @@ class MayHaveInterval:
         return self._interval and self._interval.upper
 
     @property
-    def rests_on(self) -> Rows[Reliance] | None:
+    def rests_on(self) -> Rows[VarianceShare] | None:
         """The table rows that make the interval as wide as it is, the largest share first."""
         return self._interval.rests_on if self._interval else None
 

@@ -131,9 +131,9 @@ def sensitivity(
     whose table would pass 4,096 entries reports the rows of its leak and of each parent's effect
     instead. The result is a list, whose `plot` is a tornado.
 
-    For an influence diagram the target is a decision, with no state. The result has a `Threshold`
-    for each probability and utility that could change the best choice, nearest first. `order` and
-    `risk_tolerance` are those of `solve`.
+    For an influence diagram the target is a decision, with no state. The result has a
+    `DecisionThreshold` for each probability and utility that could change the best choice, nearest
+    first. `order` and `risk_tolerance` are those of `solve`.
 
     >>> import sepset as ss
     >>> item = sensitivity(ss.example("flu"), "Sinus", "yes")[0]

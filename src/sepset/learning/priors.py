@@ -63,7 +63,7 @@ class NetworkPrior:
 
     network: Network
     rows: float
-    rows_by_node: Mapping[str, float] = field(default_factory=dict, hash=False)
+    rows_by_node: Mapping[str, float] = field(default_factory=dict, hash=False, kw_only=True)
 
     def __post_init__(self) -> None:
         check_network(self.network)

@@ -102,7 +102,7 @@ def confusion(scores: TargetScores) -> Table | None:
         (s, *(f"{n:,.0f}" for n in row))
         for s, row in zip(scores.states, scores.confusion, strict=True)
     ]
-    return Table([f"true {scores.name}", *(f"predicted {s}" for s in scores.states)], rows, 1)
+    return Table([f"true {scores.target}", *(f"predicted {s}" for s in scores.states)], rows, 1)
 
 
 def parameters(net: Network, node: Node) -> Table:

@@ -1,7 +1,7 @@
 """The rules that cut a column of numbers into bins: by equal weight, equal width, or a target."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from heapq import heappop, heappush
 from math import floor, log, log10
 
@@ -48,7 +48,7 @@ class TargetBins:
     """
 
     target: str
-    at_most: int = 10
+    at_most: int = field(default=10, kw_only=True)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "target", text("The target of bins", self.target))

@@ -48,7 +48,7 @@ class Sample:
         return float(sqrt(squares * n / (n - 1)) / total) if n > 1 else nan
 
 
-class Figure(float):
+class Measurement(float):
     """A float that a validation measured, such as an accuracy, with its `standard_error`.
 
     `baseline` is the same measure for the network's own marginals, which ignore the row's other
@@ -61,28 +61,28 @@ class Figure(float):
     (0.75, 0.25)
     """
 
-    baseline: "Figure | None"
+    baseline: "Measurement | None"
 
     def __new__(
-        cls, value: float, influence: Floats, sample: Sample, baseline: "Figure | None" = None
+        cls, value: float, influence: Floats, sample: Sample, baseline: "Measurement | None" = None
     ) -> Self:
         return super().__new__(cls, value)
 
     def __init__(
-        self, value: float, influence: Floats, sample: Sample, baseline: "Figure | None" = None
+        self, value: float, influence: Floats, sample: Sample, baseline: "Measurement | None" = None
     ) -> None:
         self._influence, self._sample, self.baseline = influence, sample, baseline
         self.standard_error = sample.standard_error(influence) if isfinite(value) else nan
 
-    def _minus(self, other: "Figure") -> "Figure":
+    def _minus(self, other: "Measurement") -> "Measurement":
         if self._sample.reading != other._sample.reading:
             warn(
                 "Some differences are NaN, since the two models have other columns or other bins. "
                 "Give both the same `bins` and `continuous`, or compare a number by its rmse."
             )
-            return Figure(nan, self._influence, self._sample)
+            return Measurement(nan, self._influence, self._sample)
         with np.errstate(invalid="ignore"):
-            return Figure(self - other, self._influence - other._influence, self._sample)
+            return Measurement(self - other, self._influence - other._influence, self._sample)
 
     def _shown(self) -> str:
         error = f" ± {self.standard_error:.2g}" if isfinite(self.standard_error) else ""
@@ -92,18 +92,20 @@ class Figure(float):
         return type(self), (float(self), self._influence, self._sample, self.baseline)
 
 
-def mean_of(values: Floats, sample: Sample, baseline: Figure | None = None) -> Figure:
+def mean_of(values: Floats, sample: Sample, baseline: Measurement | None = None) -> Measurement:
     with np.errstate(invalid="ignore"):
         mean = sample.mean(values)
-        return Figure(mean, values - mean, sample, baseline)
+        return Measurement(mean, values - mean, sample, baseline)
 
 
-def root_mean_of(squares: Floats, sample: Sample, baseline: Figure | None = None) -> Figure:
+def root_mean_of(
+    squares: Floats, sample: Sample, baseline: Measurement | None = None
+) -> Measurement:
     root = sqrt(mean := sample.mean(squares))
-    return Figure(root, (squares - mean) / (2 * root or 1), sample, baseline)
+    return Measurement(root, (squares - mean) / (2 * root or 1), sample, baseline)
 
 
-def area_under_curve(probabilities: Floats, truth: Ints, sample: Sample) -> Figure:
+def area_under_curve(probabilities: Floats, truth: Ints, sample: Sample) -> Measurement:
     """Return the mean over the states that occur of each one's AUC against the rest."""
     areas, influence, total = [], np.zeros(len(truth)), sample.weights.sum()
     for state, scores in enumerate(probabilities):
@@ -120,7 +122,7 @@ def area_under_curve(probabilities: Floats, truth: Ints, sample: Sample) -> Figu
             (beaten_by - area) * total / rest.sum(),
         )
         influence += np.where(is_it, by_own[ranks], by_rest[ranks])
-    chance = Figure(0.5, 0 * influence, sample)
-    return Figure(
+    chance = Measurement(0.5, 0 * influence, sample)
+    return Measurement(
         float(np.mean(areas)) if areas else nan, influence / max(1, len(areas)), sample, chance
     )

@@ -21,7 +21,7 @@ def plot_validation(targets: Sequence[TargetScores], path: PathLike | None) -> A
         targets, figure.subplots(len(targets), 2, squeeze=False), strict=True
     ):
         (_states if scores.rmse is None else _numbers)(scores, left, right)
-        left.set_title(scores.name, loc="left", parse_math=False)
+        left.set_title(scores.target, loc="left", parse_math=False)
     return saved(figure, path)
 
 

@@ -12,13 +12,13 @@ from sepset.errors import InvalidArgument, counted
 from sepset.files import PathLike
 from sepset.inference.distribution import ByVariable
 from sepset.tabular import aligned, frame_of, html_table
-from sepset.validation.figures import Figure
+from sepset.validation.figures import Measurement
 from sepset.validation.target_scores import TargetScores
 
 if TYPE_CHECKING:
     import polars as pl
 
-_Line = tuple[str | None, str, Figure]  # a target, a measure, and its figure
+_Line = tuple[str | None, str, Measurement]  # a target, a measure, and its figure
 
 
 class _Figures(ABC):
@@ -66,7 +66,10 @@ class Validation(_Figures, Mapping[str, TargetScores]):
     _HEADINGS = ("model", "baseline")
 
     def __init__(
-        self, log_likelihood: Figure, targets: Mapping[str, TargetScores], folds: Ints | None = None
+        self,
+        log_likelihood: Measurement,
+        targets: Mapping[str, TargetScores],
+        folds: Ints | None = None,
     ) -> None:
         self.log_likelihood, self._targets, self.folds = log_likelihood, ByVariable(targets), folds
         self.rows = len(log_likelihood._sample.places)
@@ -86,7 +89,7 @@ class Validation(_Figures, Mapping[str, TargetScores]):
     def __eq__(self, other: object) -> bool:
         return self is other
 
-    def __sub__(self, other: "Validation") -> "Differences":
+    def __sub__(self, other: "Validation") -> "ValidationDifference":
         if not isinstance(other, Validation):
             return NotImplemented
         if not np.array_equal(np.asarray(self.folds), np.asarray(other.folds)):
@@ -103,7 +106,7 @@ class Validation(_Figures, Mapping[str, TargetScores]):
                 raise InvalidArgument(
                     f"These validations measured {target or 'the likelihood'} on other rows."
                 )
-        return Differences([(t, m, ours._minus(their)) for t, m, ours, their in pairs])
+        return ValidationDifference([(t, m, ours._minus(their)) for t, m, ours, their in pairs])
 
     def to_frame(self) -> "pl.DataFrame":
         """A Polars frame of `target`, `measure`, `value`, `standard_error` and `baseline`."""
@@ -128,7 +131,7 @@ class Validation(_Figures, Mapping[str, TargetScores]):
         return f"{counted(self.rows, 'row')}{folds}; ± one standard error"
 
 
-class Differences(_Figures):
+class ValidationDifference(_Figures):
     """One validation's figures minus another's, with standard errors from their paired rows.
 
     It has `log_likelihood`, and for each target an object with that target's measures.

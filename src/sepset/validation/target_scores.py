@@ -8,7 +8,7 @@ import numpy as np
 
 from sepset.compiling import NONE, Floats
 from sepset.tabular import frame_of
-from sepset.validation.figures import Figure, Sample, area_under_curve, mean_of, root_mean_of
+from sepset.validation.figures import Measurement, Sample, area_under_curve, mean_of, root_mean_of
 from sepset.validation.guesses import Guesses
 from sepset.validation.predictions import TargetPredictions
 
@@ -36,13 +36,13 @@ class TargetScores:
     """
 
     def __init__(
-        self, name: str, states: Sequence[str], found: TargetPredictions, sample: Sample
+        self, target: str, states: Sequence[str], found: TargetPredictions, sample: Sample
     ) -> None:
-        self.name, self.states, self.rows = name, tuple(states), len(sample.places)
+        self.target, self.states, self.rows = target, tuple(states), len(sample.places)
         self._found, self._sample = found, sample
         ours, theirs = (self._by_row(guesses) for guesses in (found.model, found.baseline))
 
-        def figure(measure: str) -> Figure | None:
+        def figure(measure: str) -> Measurement | None:
             if measure not in ours:
                 return None
             kept = ~np.isnan(ours[measure])
@@ -93,13 +93,13 @@ class TargetScores:
         truth = labels[found.states].tolist() if self.states else found.numbers
         columns = {"row": found.places, "truth": truth}
         columns |= {
-            f"{self.name}={s}": p
+            f"{self.target}={s}": p
             for s, p in zip(self.states, found.model.probabilities, strict=True)
         }
         return pl.DataFrame(columns | ({} if self.rmse is None else {"mean": found.model.means}))
 
     @property
-    def _figures(self) -> dict[str, Figure]:
+    def _figures(self) -> dict[str, Measurement]:
         return {name: figure for name in MEASURES if (figure := getattr(self, name)) is not None}
 
     @property
@@ -130,7 +130,7 @@ class TargetScores:
 
     def __repr__(self) -> str:
         figures = ", ".join(f"{name} {figure._shown()}" for name, figure in self._figures.items())
-        return f"<TargetScores of {self.name!r} in {self.rows:,} rows: {figures}>"
+        return f"<TargetScores of {self.target!r} in {self.rows:,} rows: {figures}>"
 
 
 def _best(probabilities: Floats) -> np.ndarray:

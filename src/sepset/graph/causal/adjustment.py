@@ -134,8 +134,9 @@ def check_adjustment(
     dag: Graph,
     treatment: Names | None = None,
     outcome: Names | None = None,
-    adjust: Names | None = None,
     hidden: Names = (),
+    *,
+    adjust: Names | None = None,
 ) -> AdjustmentCheck:
     """Whether adjusting for the nodes in `adjust` gives the effect, and if not, why.
 

@@ -15,7 +15,7 @@ from sepset.inference.continuous.model import MixedRows
 from sepset.inference.credible.covariance import covariance_of
 from sepset.inference.credible.scores import Scorer
 from sepset.inference.distribution import Distribution
-from sepset.inference.interval import LAYOUT, Interval, Reliance
+from sepset.inference.interval import LAYOUT, Interval, VarianceShare
 from sepset.model.evidence import Evidence
 from sepset.model.network import Network
 from sepset.model.node import Node
@@ -122,7 +122,7 @@ def _outcomes(answer: Answer) -> _Outcomes:
 
 
 def _interval(
-    answer: Answer, variances: Floats, level: float, rests_on: Rows[Reliance]
+    answer: Answer, variances: Floats, level: float, rests_on: Rows[VarianceShare]
 ) -> Interval:
     """A probability is taken to be Beta distributed, and a mean Student's, with that variance.
 
@@ -154,7 +154,7 @@ def _interval(
     return Interval(level, lower, upper, rests_on)
 
 
-def _rests_on(scorer: Scorer, terms: Floats) -> Rows[Reliance]:
+def _rests_on(scorer: Scorer, terms: Floats) -> Rows[VarianceShare]:
     """Return the blocks of parameters with the largest parts of the variances."""
     parts = [
         terms[begin:end].reshape(len(each.rows_by_block), -1).sum(axis=1).clip(0)
@@ -162,7 +162,7 @@ def _rests_on(scorer: Scorer, terms: Floats) -> Rows[Reliance]:
     ]
     total = sum(part.sum() for part in parts)
     found = [
-        each.reliance(int(block), float(part[block] / total))
+        each.variance_share(int(block), float(part[block] / total))
         for each, part in zip(scorer.parameters, parts, strict=True)
         for block in np.flatnonzero(part > max(_LEAST_SHARE * total, 1e-30))
     ]

@@ -16,7 +16,7 @@ from sepset.inference.continuous.family_moments import FamilyCases, families_in,
 from sepset.inference.continuous.likelihoods import softmax_parents
 from sepset.inference.continuous.model import MixedModel, MixedRows, discrete_part
 from sepset.inference.continuous.solver import ConditionedRows, Solver
-from sepset.inference.interval import Reliance
+from sepset.inference.interval import VarianceShare
 from sepset.inference.variable_index import VariableIndex
 from sepset.model.continuous.node import GaussianNode
 from sepset.model.continuous.softmax import Softmax
@@ -44,11 +44,13 @@ class Parameters:
         self._support, self._counts = node._support, node._support.counts
         self.rows_by_block = np.array([self._counts.sum()])
 
-    def reliance(self, block: int, share: float) -> Reliance:
+    def variance_share(self, block: int, share: float) -> VarianceShare:
         parents = self._family.discrete if len(self.rows_by_block) > 1 else {}
         codes = np.unravel_index(block, [*map(len, parents.values())])
         states = tuple(own[code] for own, code in zip(parents.values(), codes, strict=True))
-        return Reliance(self.name, tuple(parents), states, float(self.rows_by_block[block]), share)
+        return VarianceShare(
+            self.name, tuple(parents), states, float(self.rows_by_block[block]), share
+        )
 
 
 class Dirichlet(Parameters):

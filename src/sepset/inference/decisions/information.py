@@ -15,7 +15,7 @@ _LAYOUT = by_fields(variable=str, gain=float, cost=float, net_gain=float)
 
 
 @dataclass(frozen=True)
-class InformationValue:
+class UtilityGain:
     """An item of a diagram's `value_of_information`, in units of utility.
 
     `gain` is what knowing `variable` before the decision would add to the expected utility, and
@@ -23,7 +23,7 @@ class InformationValue:
 
     >>> import sepset as ss
     >>> ss.value_of_information(ss.example("oil"), "Drill", costs={"Oil": 30})[0]
-    InformationValue(variable='Oil', gain=32.5, cost=30.0)
+    UtilityGain(variable='Oil', gain=32.5, cost=30.0)
     """
 
     variable: str
@@ -38,7 +38,7 @@ class InformationValue:
 
 def information_values(
     problem: Problem, decision: Names, costs: Mapping[str, float], order: Names | None
-) -> Rows[InformationValue]:
+) -> Rows[UtilityGain]:
     """The candidates are the chance variables that could be known in time."""
     if len(names := list(each_of(decision))) != 1:
         raise InvalidArgument("For an influence diagram, value_of_information takes one decision.")
@@ -56,7 +56,7 @@ def information_values(
     now, *informed = orders.agreed(lambda each: _values(each, name, candidates), lambda each: each)
     gains = (float(f"{value - now:.13g}") if beats(value, now) else 0.0 for value in informed)
     items = [
-        InformationValue(variable, gain, costs.get(variable, 0.0))
+        UtilityGain(variable, gain, costs.get(variable, 0.0))
         for variable, gain in zip(candidates, gains, strict=True)
     ]
     items.sort(key=lambda item: (-float(f"{item.net_gain:.10g}"), item.cost, item.variable))

@@ -56,7 +56,7 @@ class Strategy(Mapping[str, Policy]):
         """Each total utility that can come about, with its probability."""
         return risk_profile(self._problem.following(self._tables))
 
-    def tree(self, max_leaves: int = 500) -> DecisionTree:
+    def tree(self, *, max_leaves: int = 500) -> DecisionTree:
         """The diagram as a rolled-back decision tree, in which this strategy's way is marked."""
         most = whole("max_leaves", max_leaves, 1)
         return decision_tree(self._problem, self._tables, most)

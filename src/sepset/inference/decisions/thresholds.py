@@ -39,7 +39,7 @@ Trial = Callable[[Floats], Floats]  # from an entry's values to options × value
 
 
 @dataclass(frozen=True, slots=True)
-class Threshold:
+class DecisionThreshold:
     """An item of a diagram's `sensitivity`: where one entry would change the best option.
 
     If the entry went from its `value` past `threshold`, the best option would become `choice`.
@@ -48,8 +48,8 @@ class Threshold:
 
     >>> import sepset as ss
     >>> [item for item in ss.sensitivity(ss.example("oil"), "Test") if item.node == "Cost"][0]
-    Threshold(node='Cost', parents=('Test',), parent_states=('yes',), state=None, value=-10.0,
-              threshold=-12.5, choice='no')
+    DecisionThreshold(node='Cost', parents=('Test',), parent_states=('yes',), state=None,
+                      value=-10.0, threshold=-12.5, choice='no')
     """
 
     node: str
@@ -82,7 +82,7 @@ class _Change(NamedTuple):
     option: int = 0
 
 
-def thresholds(problem: Problem, decision: str, order: Names | None) -> Rows[Threshold]:
+def thresholds(problem: Problem, decision: str, order: Names | None) -> Rows[DecisionThreshold]:
     """The nearest come first, a utility's distance being a share of the range of the utilities."""
     name, orders = facing(problem, decision, order)
     orders.agreed(lambda each: option_utilities(each, name), lambda each: each)
@@ -95,14 +95,14 @@ def thresholds(problem: Problem, decision: str, order: Names | None) -> Rows[Thr
     )
     options = problem.diagram[name].states
     items = [
-        Threshold(
+        DecisionThreshold(
             e.node.name, e.node.parents, e.parent_states, e.state, e.value, at, options[option]
         )
         for e, at, option in changes
         if not isnan(at)
     ]
 
-    def distance(item: Threshold) -> float:
+    def distance(item: DecisionThreshold) -> float:
         share = abs(item.threshold - item.value) / (span if item.state is None else 1)
         return float(f"{share:.7g}")
 

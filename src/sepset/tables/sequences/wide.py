@@ -43,7 +43,7 @@ class _Plan(NamedTuple):
 
 
 def long_form(
-    table: TableLike,
+    data: TableLike,
     variables: Names | None = None,
     *,
     sequence: str | None = None,
@@ -67,10 +67,10 @@ def long_form(
         raise InvalidArgument(f"time must be the name of a new column, not {time!r}.")
     if not (sequence is None or isinstance(sequence, str | int)):
         raise InvalidArgument(f"sequence must name a column, not {sequence!r}.")
-    if is_same_file(path := getattr(table, "path", table), output):
+    if is_same_file(path := getattr(data, "path", data), output):
         raise InvalidArgument(f"The output would replace the input, {path}. Name another file.")
     expected = Labels([] if sequence is None else [str(sequence)])
-    source = open_table(table, Purpose(expected, row_by_row=True))
+    source = open_table(data, Purpose(expected, row_by_row=True))
     wide = whole_frame(source)
     if (is_pandas := hasattr(wide.native, "iloc")) and any(wide.native.index.names):
         wide = wrap(wide.native.reset_index(allow_duplicates=True))
@@ -78,10 +78,10 @@ def long_form(
     found = _in_pandas(wide.native, plan) if is_pandas else _in_polars(wide.for_writing(), plan)
     if output is not None:
         write_table(iter([wrap(found).for_writing()]), output, escape_formulas)
-    if is_dask_frame(table):
+    if is_dask_frame(data):
         from dask.dataframe import from_pandas
 
-        return from_pandas(found, npartitions=table.npartitions)
+        return from_pandas(found, npartitions=data.npartitions)
     return found if is_pandas or isinstance(wide, PolarsFrame) else found.to_arrow()
 
 
