@@ -5,13 +5,22 @@ import { Inquiry } from "../inquiry.js";
 import { recall, remember } from "../memory.js";
 import { rounded } from "../numbers.js";
 import { announce, labelOf, nodeWithId, shownState, state } from "../store.js";
+import { condition, isNetwork } from "../trust/parts.js";
+import { tornado } from "../trust/tornado.js";
 import { answerOf, chooser, hint, nodeChooser, nodeLink, ranked } from "./parts.js";
+import { Switcher } from "./switcher.js";
 
 /** @import { Panel } from "./parts.js" */
 /** @typedef {{name: string, bits: number}} Candidate */
 /** @typedef {{name: string, state: string, parents: [string, string][], value: number, derivative: number}} Entry */
 
-const target = recall("target", { node: /** @type {number | null} */ (null), stateId: 0 });
+const CHANGES = [0.01, 0.05, 0.1, 0.2];
+
+const target = recall("target", {
+  node: /** @type {number | null} */ (null),
+  stateId: 0,
+  change: 0.05,
+});
 
 /** The target's state, which is its first unless another was chosen. */
 const targetPlace = () =>
@@ -23,11 +32,20 @@ const candidates = new Inquiry("information", () => {
   return node ? { target: node.name } : null;
 });
 
-/** @type {Inquiry<Entry[]>} */
-const entries = new Inquiry("sensitivity", () => {
+function belief() {
   const node = nodeWithId(target.node);
   return node ? { target: node.name, state: node.states[targetPlace()] } : null;
-});
+}
+
+/** @type {Inquiry<Entry[]>} */
+const entries = new Inquiry("sensitivity", belief);
+
+/** @type {Inquiry<import("../trust/tornado.js").Swing[]>} */
+const swings = new Inquiry("tornado", () => belief() && { ...belief(), change: target.change });
+
+/** The target's name, in a list that is empty if there is none. */
+export const targetNames = () =>
+  state.network.nodes.filter(({ id }) => id === target.node).map(({ name }) => name);
 
 /** @param {Partial<typeof target>} change */
 function choose(change) {
@@ -36,11 +54,11 @@ function choose(change) {
 }
 
 /** A node in the graph becomes the target only while there is none. @param {number | null} node */
-function pick(node) {
+export function pickTarget(node) {
   if (!nodeWithId(target.node)) choose({ node });
 }
 
-const targetChooser = () => nodeChooser("Target", target.node, (node) => choose({ node }));
+export const targetChooser = () => nodeChooser("Target", target.node, (node) => choose({ node }));
 
 function offerOfSelected() {
   const node = nodeWithId(state.selected);
@@ -64,14 +82,12 @@ function listEntries(found) {
   const steepest = found[0]?.derivative;
   if (!steepest) return [hint("No parameter can change it.")];
   const items = found.map(({ name, state: own, parents, value, derivative }) => {
-    const condition = parents
-      .map(([parent, label]) => `${labelOf(parent)} = ${shownState(parent, label)}`)
-      .join(", ");
+    const given = parents.length ? `given ${condition(parents)}; ` : "";
     return ranked(
       element("span", {}, nodeLink(name), ` = ${shownState(name, own)}`),
       `${derivative > 0 ? "+" : "−"}${rounded(Math.abs(derivative), 3)}`,
       Math.abs(derivative / steepest),
-      hint(`${condition && `given ${condition}; `}now ${rounded(value)}`),
+      hint(`${given}now ${rounded(value)}`),
     );
   });
   return [element("ol", { class: "ranked" }, ...items)];
@@ -80,8 +96,9 @@ function listEntries(found) {
 /** @type {Panel} */
 export const informationPanel = {
   inquiry: candidates,
-  open: () => pick(state.selected),
-  pick,
+  applies: isNetwork,
+  open: () => pickTarget(state.selected),
+  pick: pickTarget,
   draw: () => [
     targetChooser(),
     hint("What each observation is expected to tell about the target."),
@@ -90,24 +107,49 @@ export const informationPanel = {
   ],
 };
 
+function beliefChoosers() {
+  const { stateIds = [], shown = [] } = nodeWithId(target.node) ?? {};
+  const stateChooser = chooser(
+    "State",
+    stateIds.map((id, place) => [String(id), shown[place] ?? ""]),
+    String(target.stateId),
+    (id) => choose({ stateId: Number(id) }),
+  );
+  return element("div", { class: "line" }, targetChooser(), stateChooser);
+}
+
 /** @type {Panel} */
-export const sensitivityPanel = {
+const slopesView = {
   inquiry: entries,
-  open: () => pick(state.selected),
-  pick,
-  draw() {
-    const { stateIds = [], shown = [] } = nodeWithId(target.node) ?? {};
-    const stateChooser = chooser(
-      "State",
-      stateIds.map((id, place) => [String(id), shown[place] ?? ""]),
-      String(target.stateId),
-      (id) => choose({ stateId: Number(id) }),
-    );
-    return [
-      element("div", { class: "line" }, targetChooser(), stateChooser),
-      hint("How fast this belief moves with each entry of the tables, steepest first."),
-      element("div", { class: "offer" }, offerOfSelected()),
-      answerOf(entries, listEntries),
-    ];
-  },
+  open: () => pickTarget(state.selected),
+  pick: pickTarget,
+  draw: () => [
+    beliefChoosers(),
+    hint("How fast this belief moves with each entry of the tables, steepest first."),
+    element("div", { class: "offer" }, offerOfSelected()),
+    answerOf(entries, listEntries),
+  ],
 };
+
+/** @type {Panel} */
+const tornadoView = {
+  ...slopesView,
+  inquiry: swings,
+  draw: () => [
+    beliefChoosers(),
+    chooser(
+      "If one entry were off by",
+      CHANGES.map((change) => [String(change), `± ${change}`]),
+      String(target.change),
+      (change) => choose({ change: Number(change) }),
+    ),
+    element("div", { class: "offer" }, offerOfSelected()),
+    answerOf(swings, tornado),
+  ],
+};
+
+export const sensitivityPanel = new Switcher(
+  "sensitivity",
+  { Slopes: slopesView, Tornado: tornadoView },
+  () => state.network.kind === "discrete",
+);

@@ -1,35 +1,19 @@
-/** Whether one node can tell about another: the active trail, or what blocks them. */
+/** Two nodes: whether one can tell about the other and, in a second view, what it does to it. */
 
+import { startMarks } from "../causes/marks.js";
+import { causesView } from "../causes/view.js";
 import { element } from "../dom.js";
 import { Inquiry } from "../inquiry.js";
-import { recall, remember } from "../memory.js";
-import { announce, labelOf, nodeWithId, state } from "../store.js";
-import { answerOf, hint, nodeChooser } from "./parts.js";
+import { labelOf, state } from "../store.js";
+import { isNetwork } from "../trust/parts.js";
+import { endChoosers, namesOfEnds, pickEnd, spelled } from "./ends.js";
+import { answerOf, hint } from "./parts.js";
+import { Switcher } from "./switcher.js";
 
 /** @import { Trail } from "../types.js" */
 
-const ends = recall("ends", /** @type {Record<"a" | "b", number | null>} */ ({ a: null, b: null }));
-
 /** @type {Inquiry<Trail>} */
-const inquiry = new Inquiry("trail", () => {
-  const [a, b] = [nodeWithId(ends.a), nodeWithId(ends.b)];
-  return a && b && a !== b ? { a: a.name, b: b.name } : null;
-});
-
-/** @param {Partial<typeof ends>} change */
-function choose(change) {
-  remember("ends", Object.assign(ends, change));
-  announce("panels");
-}
-
-/** @param {string[]} names */
-function spelled(names) {
-  const steps = names.map((name, step) => {
-    const isForward = state.nodes.get(name)?.parents.includes(names[step - 1] ?? "");
-    return (step ? (isForward ? " → " : " ← ") : "") + labelOf(name);
-  });
-  return steps.join("");
-}
+const inquiry = new Inquiry("trail", namesOfEnds);
 
 /** @param {Trail} found */
 function verdict({ separated, trail, reasons, cut, setAside }) {
@@ -56,24 +40,17 @@ function verdict({ separated, trail, reasons, cut, setAside }) {
 }
 
 /** @type {import("./parts.js").Panel} */
-export const trailPanel = {
+const dependenceView = {
   inquiry,
-  pick(id) {
-    if (id === ends.a || id === ends.b) return;
-    if (!nodeWithId(ends.a)) choose({ a: id });
-    else if (!nodeWithId(ends.b)) choose({ b: id });
-  },
+  pick: pickEnd,
   trail: () => (inquiry.isCurrent && !(inquiry.answer instanceof Error) ? inquiry.answer : null),
-  draw: () => [
-    element(
-      "div",
-      { class: "line ends-level" },
-      nodeChooser("From", ends.a, (a) => choose({ a })),
-      nodeChooser("To", ends.b, (b) => choose({ b })),
-      element("button", { onclick: () => choose({ a: null, b: null }) }, "Clear"),
-    ),
-    !inquiry.isWanted &&
-      hint("Choose two different nodes here, or click their names in the graph."),
-    answerOf(inquiry, verdict),
-  ],
+  draw: () => [...endChoosers("From", "To"), answerOf(inquiry, verdict)],
 };
+
+export const trailPanel = new Switcher(
+  "trail",
+  { Dependence: dependenceView, "Cause and effect": causesView },
+  isNetwork,
+);
+
+export const startCauses = () => startMarks(() => trailPanel.shows("Cause and effect"));

@@ -1,0 +1,1 @@
+"""How far to trust the network that is open: intervals, strengths, validation and cases."""

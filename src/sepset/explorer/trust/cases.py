@@ -1,0 +1,101 @@
+"""A table's rows as cases: the findings that a row's cells make.
+
+The cells must mean just what they do to `evaluate`, through titles, bins and gap labels. So they
+are read by `posteriors`, on a copy of the network that knows nothing: there, a variable is certain
+only if its own cell shows it.
+"""
+
+import re
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+import sepset as ss
+from sepset.checks import whole
+from sepset.errors import collecting_warnings, counted
+from sepset.explorer.scene import Finding
+from sepset.explorer.transfers import Upload
+from sepset.explorer.trust.held_table import HeldTable
+
+if TYPE_CHECKING:
+    import polars as pl
+
+# Each upload's rows, with the options by which its file was read.
+_frames = WeakKeyDictionary[Upload, tuple[Mapping[str, str], "pl.DataFrame"]]()
+
+
+class Case(NamedTuple):
+    """One of a table's `n_rows`: its findings, and the cells that are no part of them."""
+
+    n_rows: int
+    findings: dict[str, Finding]
+    truth: Finding | None  # of the variable that is held out
+    strays: list[str]  # for each cell that means nothing, why
+    others: list[tuple[str, str]]  # the cells of columns that are no variable
+
+
+def case_of(net: ss.Network, table: HeldTable, row: int, held_out: str | None) -> Case:
+    """Read a row, counted from 1."""
+    frame, rules = _frame_of(table), table.options(net)
+    if whole("row", row, 1) > len(frame):
+        raise ss.InvalidArgument(
+            f"{table.upload.name} has {counted(len(frame), 'row')}, so there is no row {row:,}."
+        )
+    blank, cells = _knowing_nothing(net), frame.slice(row - 1, 1)
+    rules = {name: rules[name] for name in ("missing", "unknown") if name in rules}
+
+    def read(columns: list[str]) -> Any:
+        """Read these columns, with gaps in the others."""
+        kept = cells.clear(1).with_columns(cells[name] for name in columns)
+        with collecting_warnings():  # of the other columns, which are listed instead
+            return ss.posteriors(blank, kept, **rules)
+
+    strays: dict[str, str] = {}
+    try:
+        found = read(cells.columns)
+    except ss.DataError:
+        read([])  # this fails too if the fault is in the header
+        for column in cells.columns:
+            try:
+                read([column])
+            except ss.DataError as error:
+                strays[column] = _about_the_cell(str(error))
+        found = read([column for column in cells.columns if column not in strays])
+    findings = {name: each for name in net if (each := _finding(blank[name], found[name][0]))}
+    truth = None if held_out is None else findings.pop(net[held_out].name, None)
+    others = ((name, cells[name][0]) for name in found.ignored_columns)
+    shown = [(name, str(cell)) for name, cell in others if cell not in (None, "")]
+    return Case(len(frame), findings, truth, list(strays.values()), shown)
+
+
+def _frame_of(table: HeldTable) -> "pl.DataFrame":
+    known = _frames.get(table.upload)
+    if not known or known[0] != table.plan.file:
+        known = _frames[table.upload] = table.plan.file, table.opened().to_frame()
+    return known[1]
+
+
+def _knowing_nothing(net: ss.Network) -> ss.Network:
+    """Return the same variables with no arcs: each uniform, or standard normal."""
+
+    def root(node: Any) -> Any:
+        if isinstance(node, ss.GaussianNode):
+            return ss.GaussianNode(node.name, table=ss.Normal(0, 1), title=node.title)
+        return node.replace(parents=(), table=np.full(len(node.states), 1 / len(node.states)))
+
+    return ss.Network(map(root, net.values()))
+
+
+def _finding(node: Any, belief: np.ndarray) -> Finding | None:
+    if isinstance(node, ss.GaussianNode):
+        mean, sd = belief.tolist()
+        return None if sd else Finding("observed", value=mean)
+    is_shown = len(belief) > 1 and np.count_nonzero(belief) == 1
+    return Finding("observed", int(belief.argmax())) if is_shown else None
+
+
+def _about_the_cell(message: str) -> str:
+    """Drop the place, which is that in a table of one row, and the advice on options."""
+    return re.sub(r"^In the table, row 1, c(.*?)(?: To read it as a gap, .*)?$", r"C\1", message)
