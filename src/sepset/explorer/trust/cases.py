@@ -6,7 +6,6 @@ only if its own cell shows it.
 """
 
 import re
-from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -14,16 +13,17 @@ import numpy as np
 
 import sepset as ss
 from sepset.checks import whole
-from sepset.errors import collecting_warnings, counted
+from sepset.errors import collecting_warnings, counted, warn
 from sepset.explorer.scene import Finding
 from sepset.explorer.transfers import Upload
 from sepset.explorer.trust.held_table import HeldTable
+from sepset.validation.cells import cells_for
 
 if TYPE_CHECKING:
     import polars as pl
 
-# Each upload's rows, with the options by which its file was read.
-_frames = WeakKeyDictionary[Upload, tuple[Mapping[str, str], "pl.DataFrame"]]()
+# Each upload's rows, between what they were read for and the warnings that this gave.
+_frames = WeakKeyDictionary[Upload, tuple[object, "pl.DataFrame", list[str]]]()
 
 
 class Case(NamedTuple):
@@ -38,13 +38,13 @@ class Case(NamedTuple):
 
 def case_of(net: ss.Network, table: HeldTable, row: int, held_out: str | None) -> Case:
     """Read a row, counted from 1."""
-    frame, rules = _frame_of(table), table.options(net)
+    rules = {k: v for k, v in table.options(net).items() if k in ("missing", "unknown")}
+    frame = _frame_of(net, table, rules.get("missing", ()))
     if whole("row", row, 1) > len(frame):
         raise ss.InvalidArgument(
             f"{table.upload.name} has {counted(len(frame), 'row')}, so there is no row {row:,}."
         )
     blank, cells = _knowing_nothing(net), frame.slice(row - 1, 1)
-    rules = {name: rules[name] for name in ("missing", "unknown") if name in rules}
 
     def read(columns: list[str]) -> Any:
         """Read these columns, with gaps in the others."""
@@ -56,7 +56,6 @@ def case_of(net: ss.Network, table: HeldTable, row: int, held_out: str | None) -
     try:
         found = read(cells.columns)
     except ss.DataError:
-        read([])  # this fails too if the fault is in the header
         for column in cells.columns:
             try:
                 read([column])
@@ -70,10 +69,14 @@ def case_of(net: ss.Network, table: HeldTable, row: int, held_out: str | None) -
     return Case(len(frame), findings, truth, list(strays.values()), shown)
 
 
-def _frame_of(table: HeldTable) -> "pl.DataFrame":
-    known = _frames.get(table.upload)
-    if not known or known[0] != table.plan.file:
-        known = _frames[table.upload] = table.plan.file, table.opened().to_frame()
+def _frame_of(net: ss.Network, table: HeldTable, missing: Any) -> "pl.DataFrame":
+    known, purpose = _frames.get(table.upload), (net, table.file_options, missing)
+    if not known or known[0] != purpose:
+        with collecting_warnings() as warnings:
+            frame = cells_for(net, table.opened(), missing)
+        known = _frames[table.upload] = purpose, frame, warnings
+    for message in known[2]:
+        warn(message)
     return known[1]
 
 

@@ -6,28 +6,32 @@ from pathlib import Path
 from typing import Any
 
 import sepset as ss
-from sepset.explorer.learning_plans import LearningPlan
 from sepset.explorer.transfers import Upload, shown_as
 from sepset.reporting.origin import Origin
 
 
 class HeldTable:
-    """An upload, with the dialog's `choices`. Of those, only the ones about reading it count."""
+    """An upload, with a `LearningPlan`'s `choices`. Only those about reading it count."""
 
     def __init__(self, upload: Upload, choices: Mapping[str, Any]) -> None:
-        kept = ("missing", "strays_are_gaps", "columns", "file")
-        self.upload = upload
-        self.plan = LearningPlan("fit", **{key: choices[key] for key in kept if key in choices})
+        self.upload, self.file_options = upload, choices.get("file", {})
+        weights = [name for name, how, _ in choices.get("columns", ()) if how == "weights"]
+        if len(weights) > 1:
+            raise ss.InvalidArgument("Only one column can hold the rows' weights.")
+        self._chosen = {
+            "missing": choices.get("missing"),
+            "unknown": choices.get("strays_are_gaps") and "missing",
+            "weights": weights and weights[0],
+        }
 
     def named(self) -> AbstractContextManager[None]:
         """Make messages call the table by its own name."""
         return shown_as(self.upload.path, self.upload.name)
 
     def opened(self, copy: Path | None = None) -> Any:
-        return ss.read_table(copy or self.upload.path, **self.plan.file)
+        return ss.read_table(copy or self.upload.path, **self.file_options)
 
     def options(self, net: ss.Network) -> dict[str, Any]:
         """Return the options for reading it: as chosen, or else as when `net` was made."""
-        chosen, options = self.plan._options(), Origin.of(net).reading_options(self.opened())
-        options |= {name: chosen[name] for name in ("missing", "weights") if chosen[name]}
-        return options | ({"unknown": "missing"} if self.plan.strays_are_gaps else {})
+        chosen = {name: value for name, value in self._chosen.items() if value}
+        return Origin.of(net).reading_options(self.opened()) | chosen
