@@ -64,7 +64,7 @@ def test_causes(visit):
     tabs = [each.bounding_box() for each in page.get_by_role("tab").all()]
     assert len(tabs) == 6
     assert all(each["height"] < 40 and each["x"] + each["width"] <= 360 for each in tabs)
-    expect(page.locator(".legend:visible, .whiskers, .weighed, .part")).to_have_count(0)
+    expect(page.locator(".graph-key:visible, .whiskers, .weighed, .part")).to_have_count(0)
 
     panel = tab(page, "Trail")
     button(page, "Cause and effect").press("Enter")

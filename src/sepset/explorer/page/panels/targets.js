@@ -11,7 +11,7 @@ import { answerOf, chooser, hint, nodeChooser, nodeLink, ranked } from "./parts.
 import { Switcher } from "./switcher.js";
 
 /** @import { Panel } from "./parts.js" */
-/** @typedef {{name: string, bits: number}} Candidate */
+/** @typedef {{name: string, bits: number | null}} Candidate Null bits are infinite. */
 /** @typedef {{name: string, state: string, parents: [string, string][], value: number, derivative: number}} Entry */
 
 const CHANGES = [0.01, 0.05, 0.1, 0.2];
@@ -69,10 +69,14 @@ function offerOfSelected() {
 
 /** @param {Candidate[]} found */
 function listCandidates(found) {
-  const most = found[0]?.bits;
-  if (!most) return [hint("No further observation can tell anything about it.")];
+  const most = Math.max(...found.map(({ bits }) => bits ?? 0));
+  if (!found.length) return [hint("No further observation can tell anything about it.")];
   const items = found.map(({ name, bits }) =>
-    ranked(nodeLink(name), `${rounded(bits, 3)} bits`, bits / most),
+    ranked(
+      nodeLink(name),
+      `${bits === null ? "∞" : rounded(bits, 3)} bits`,
+      bits === null ? 1 : bits / most,
+    ),
   );
   return [element("ol", { class: "ranked" }, ...items)];
 }

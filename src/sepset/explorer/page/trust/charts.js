@@ -60,7 +60,7 @@ export function calibrationPlot(tenths) {
     "div",
     { class: "calibration" },
     axis("up", "came true"),
-    element("div", { class: "plot" }, ...dots),
+    element("div", { class: "square" }, ...dots),
     axis("along", "predicted"),
   );
 }

@@ -66,7 +66,7 @@ export function measureArc(group) {
  * @param {string} kind
  */
 export function addLegend(kind) {
-  const legend = element("span", { class: `legend ${kind}`, hidden: true });
+  const legend = element("span", { class: `graph-key ${kind}`, hidden: true });
   find("#in-view", HTMLElement).after(legend);
   return legend;
 }
