@@ -79,7 +79,9 @@ def test_causes(visit):
     panel.locator(".sets button").press("Enter")
     expect(verdict).to_have_text(f"Adjusting for {MARKUP} gives the effect")
     assert marked("biasing") == set()
-    box(page, "Adjust for C").press("Space")
+    button(page, "Clear").focus()
+    for key in ("Tab", "ArrowDown", "ArrowDown", "ArrowDown", "Space"):
+        page.keyboard.press(key)
     expect(verdict).to_contain_text("X ← A → C ← B → Y")
     assert marked("biasing") == {"AX", "AC", "BC", "BY"}
     expect(box(page, "Adjust for C")).to_be_focused()

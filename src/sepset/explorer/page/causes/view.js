@@ -2,14 +2,13 @@
 
 import { element } from "../dom.js";
 import { endChoosers, namesOfEnds, pickEnd, spelled } from "../panels/ends.js";
-import { answerOf, hint, nodeLink } from "../panels/parts.js";
-import { labelOf, state } from "../store.js";
-import { tickBox } from "../trust/parts.js";
-import { adjustForOnly, inquiry, otherNodes, roleOf, toggleRole } from "./question.js";
+import { answerOf, hint } from "../panels/parts.js";
+import { labelOf } from "../store.js";
+import { adjustForOnly, inquiry } from "./question.js";
+import { roleTable } from "./roles.js";
 
 /** @import { Causes } from "./question.js" */
 
-const ALPHABET = new Intl.Collator(undefined, { numeric: true });
 const AND = new Intl.ListFormat("en-GB");
 /** @type {Record<string, string>} */
 const METHODS = {
@@ -84,34 +83,6 @@ const keys = () =>
     element("span", {}, element("i", { class: "causal" }), "causal path"),
     element("span", {}, element("i", { class: "biasing" }), "open biasing path"),
   );
-
-function roleTable() {
-  const nodes = otherNodes().toSorted((a, b) => ALPHABET.compare(labelOf(a.name), labelOf(b.name)));
-  const lines = nodes.map(({ id, name }) => {
-    /** @type {(role: import("./question.js").Role, label: string) => HTMLElement} */
-    const cell = (role, label) =>
-      element(
-        "td",
-        {},
-        tickBox(label, roleOf(id) === role, () => toggleRole(id, role), false),
-      );
-    return element(
-      "tr",
-      { "data-key": id, class: id === state.selected && "selected" },
-      element("th", { scope: "row" }, nodeLink(name)),
-      cell("adjusted", `Adjust for ${labelOf(name)}`),
-      cell("unmeasured", `${labelOf(name)} is unmeasured`),
-    );
-  });
-  const headings = ["Node", "Adjust for", "Unmeasured"].map((text) => element("th", {}, text));
-  const table = element(
-    "table",
-    { class: "figures" },
-    element("thead", {}, element("tr", {}, ...headings)),
-    element("tbody", {}, ...lines),
-  );
-  return lines.length > 0 && element("div", { class: "roles" }, table);
-}
 
 /** @type {import("../panels/parts.js").Panel} */
 export const causesView = {

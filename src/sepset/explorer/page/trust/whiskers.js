@@ -132,7 +132,7 @@ function update() {
 }
 
 export function startWhiskers() {
-  legend.textContent = "95% interval";
+  legend.textContent = "95% credible interval";
   on(["beliefs", "marks", "mode", "panels"], update);
   new MutationObserver(fillSoon).observe(byId("world"), { attributeFilter: ["style"] });
   addEventListener("resize", fillSoon);
