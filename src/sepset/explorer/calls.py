@@ -14,6 +14,7 @@ from sepset.explorer import cell_actions, transfers
 from sepset.explorer.actions import ACTIONS, fresh
 from sepset.explorer.learning_plans import LearningPlan
 from sepset.explorer.questions import QUESTIONS, wording_conflicts
+from sepset.explorer.trust.calls import trust_calls
 from sepset.explorer.wording import for_page
 from sepset.explorer.workspace import Caller, Workspace
 from sepset.files import format_suffix
@@ -89,6 +90,7 @@ def calls_on(workspace: Workspace) -> dict[str, Callable[..., Any]]:
     return {
         **{f"do/{name}": partial(do, step) for name, step in steps.items()},
         **{f"ask/{name}": partial(ask, question) for name, question in QUESTIONS.items()},
+        **trust_calls(workspace),
         "ask/save": save,
         "ask/export": export,
         "ask/columns": columns,

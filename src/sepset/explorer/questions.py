@@ -7,6 +7,7 @@ from typing import Any
 
 import sepset as ss
 from sepset.explorer import grids
+from sepset.explorer.causes.question import causes
 from sepset.explorer.drafts import Rows
 from sepset.explorer.scene import Scene
 from sepset.explorer.wording import for_page, title_of
@@ -60,7 +61,7 @@ def _conflict(scene: Scene, error: ss.ImpossibleEvidence) -> dict[str, Any]:
 
 def _in_words(scene: Scene, name: str) -> str:
     """Word a finding as the page's list of them does."""
-    node, (kind, state, _) = scene.net[name], scene.findings[name]
+    node, (kind, state, *_) = scene.net[name], scene.findings[name]
     if state is None:
         return f"the soft evidence on {title_of(node)}"
     setting = f"{title_of(node)} = {shown_states(node.states, node.bins)[state]}"
@@ -202,4 +203,5 @@ QUESTIONS: dict[str, Callable[..., Any]] = {
     "information": information,
     "sensitivity": sensitivity,
     "trail": trail,
+    "causes": causes,
 }

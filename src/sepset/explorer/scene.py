@@ -16,6 +16,7 @@ class Finding(NamedTuple):
     kind: Literal["observed", "do", "soft"]
     state: int | None = None
     weights: tuple[float, ...] | None = None  # as they were typed
+    value: float | None = None
 
     def carried(self, old: Sequence[int], new: Sequence[int]) -> "Finding | None":
         """Return it for another list of state ids, or None if nothing of it is left."""

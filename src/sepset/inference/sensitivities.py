@@ -84,19 +84,24 @@ class Sensitivities(Rows[Sensitivity]):
 
         It shows the `top` entries that move it most. The two entries of a row of two are one bar.
         """
-        top, change = whole("top", top, 1), positive("change", change)
-        swings: dict[object, Swing] = {}
+        top, swings = whole("top", top, 1), self._swings(change)
+        if not swings:
+            raise InvalidArgument("No entry moves this posterior, so there is nothing to plot.")
+        now = float(swings[0][0].curve(swings[0][0].value))
+        return plot_tornado([swing for _, swing in swings[:top]], now, self._heading, path)
+
+    def _swings(self, change: float) -> list[tuple[Sensitivity, Swing]]:
+        """Return a tornado's bars, each with its entry, the widest first."""
+        change = positive("change", change)
+        swings: dict[object, tuple[Sensitivity, Swing]] = {}
         for item in (item for item in self if item.derivative):
             now, ends = float(item.curve(item.value)), item._ends
             values = max(item.value - change, 0.0), min(item.value + change, 1.0)
             low, high = np.nan_to_num(item.curve(values), nan=now).tolist()
             curve = frozenset(tuple(np.round(end, 9)) for end in (ends[:2], ends[2:]))
             key = item.node, item.parents, item.parent_states, curve, round(abs(high - low), 12)
-            swings.setdefault(key, Swing(_in_words(item), values, (low, high)))
-        if not swings:
-            raise InvalidArgument("No entry moves this posterior, so there is nothing to plot.")
-        widest = sorted(swings.values(), key=lambda s: -abs(s.posteriors[1] - s.posteriors[0]))
-        return plot_tornado(widest[:top], now, self._heading, path)
+            swings.setdefault(key, (item, Swing(_in_words(item), values, (low, high))))
+        return sorted(swings.values(), key=lambda s: -abs(s[1].posteriors[1] - s[1].posteriors[0]))
 
     @overload
     def __getitem__(self, place: SupportsIndex, /) -> Sensitivity: ...

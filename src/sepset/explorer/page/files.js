@@ -27,7 +27,7 @@ async function open(file) {
 }
 
 /** @param {(file: File) => void} take */
-function choose(take) {
+export function choose(take) {
   const chooser = find("#chooser", HTMLInputElement);
   chooser.value = "";
   chooser.onchange = () => chooser.files?.[0] && take(chooser.files[0]);
@@ -56,6 +56,18 @@ function joinNameAndFormat(dialog) {
 }
 
 /**
+ * @param {string} name
+ * @param {string} base64
+ */
+export function download(name, base64) {
+  const href = URL.createObjectURL(
+    new Blob([Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0))]),
+  );
+  element("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/**
  * A dialog that ends in a download.
  * @param {"save" | "export"} kind
  * @param {(values: FormData) => object} options
@@ -71,12 +83,7 @@ function offerDownload(kind, options) {
   dialog.onSubmit(async (values) => {
     const name = fileName();
     clearNotices();
-    const content = atob(await inTurn(() => call(`ask/${kind}`, { name, ...options(values) })));
-    const href = URL.createObjectURL(
-      new Blob([Uint8Array.from(content, (byte) => byte.charCodeAt(0))]),
-    );
-    element("a", { href, download: name }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    download(name, await inTurn(() => call(`ask/${kind}`, { name, ...options(values) })));
     const unfinished = state.view?.unfinished.map(labelOf).join(", ");
     if (unfinished) notify(`Unfinished rows of ${unfinished} are not in the file.`, "alert");
     await send("look");

@@ -65,7 +65,7 @@ def validation(
     }
 
 
-def _with_error(figure: ss.Figure | None) -> list[float | str | None]:
+def _with_error(figure: ss.Measurement | None) -> list[float | str | None]:
     return [None, None] if figure is None else [for_json(figure), for_json(figure.standard_error)]
 
 
@@ -73,7 +73,7 @@ def _by_state(scores: ss.TargetScores) -> dict[str, Any]:
     """A number has no states, and so neither a confusion nor a calibration."""
     confusion, calibration = scores.confusion, scores.calibration
     return {
-        "name": scores.name,
+        "name": scores.target,
         "rows": scores.rows,
         "states": scores.states,
         "confusion": [] if confusion is None else confusion.tolist(),

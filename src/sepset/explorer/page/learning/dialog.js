@@ -32,10 +32,10 @@ let choices = recall("learning", {
   fields: /** @type {Record<string, string>} */ ({}),
   columns: /** @type {Decision[]} */ ([]),
 });
-let uploads = 0;
+export let uploads = 0;
 
 /** The choices, as the server's `LearningPlan` takes them. */
-function plan() {
+export function plan() {
   const { fields, columns } = choices;
   const given = FILE_OPTIONS.filter((option) => fields[option]);
   return {
@@ -144,13 +144,18 @@ export function showLearningDialog(complaint = "") {
   dialog.complain(complaint);
 }
 
-/** @param {File} file */
-export async function offerLearning(file) {
-  if (!(await act("hold_table", { name: file.name }, file))) return;
+/** Make it this tab's table. Says whether that was done. @param {File} file */
+export async function holdTable(file) {
+  if (!(await act("hold_table", { name: file.name }, file))) return false;
   uploads += 1;
   preview.answer = null;
   choose({ fields: {}, columns: [] });
-  showLearningDialog();
+  return true;
+}
+
+/** @param {File} file */
+export async function offerLearning(file) {
+  if (await holdTable(file)) showLearningDialog();
 }
 
 /** Start with the columns just as the list shows them. */
