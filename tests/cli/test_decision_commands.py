@@ -5,7 +5,6 @@ import polars as pl
 import pytest
 
 import sepset as ss
-from sepset.explorer.document import Document
 
 OIL = ss.example("oil")
 
@@ -102,15 +101,9 @@ def test_the_questions_that_a_network_takes_too(sepset):
         ("top-explanations oil", "not an influence diagram"),
         ("marginal-map oil Oil", "not an influence diagram"),
         ("diagnose oil -t Oil", "not an influence diagram"),
-        ("explore oil --no-browser", "this is an influence diagram"),
     ],
 )
 def test_refusals(sepset, command, message):
     run = sepset(command)
     assert run.status == 1
     assert message in run.err
-
-
-def test_the_explorer_opens_no_diagram():
-    with pytest.raises(ss.InvalidArgument, match=r"solve\(diagram\).network"):
-        Document.opened(OIL, "oil")

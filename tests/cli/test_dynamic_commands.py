@@ -8,7 +8,6 @@ from polars.testing import assert_frame_equal
 from samples import ROOT
 
 import sepset as ss
-from sepset.explorer.document import Document
 
 WEATHER, WHERE = ss.example("weather"), {"sequence": "town", "time": "day"}
 CASES, DAYS = "w.csv --sequence town --time day", "days.csv --sequence sequence --time time"
@@ -98,7 +97,7 @@ def test_long_form(sepset):
 @pytest.mark.parametrize(
     "command",
     [
-        "query weather", "explore weather", "mpe weather", "top-explanations weather",
+        "query weather", "mpe weather", "top-explanations weather",
         "marginal-map weather rain", "value-of-information weather rain", "solve weather",
         "diagnose weather -t rain", "sensitivity weather rain=yes", "intervene weather rain=yes",
         "decide weather w.csv", "report weather", "independent weather rain ground",
@@ -111,10 +110,3 @@ def test_what_needs_a_static_network_says_so(sepset, command):
     run = sepset(command)
     assert run.status == 1
     assert "unroll" in run.err
-
-
-def test_the_explorer_refuses_one():
-    with pytest.raises(ss.InvalidArgument, match="dynamic one"):
-        Document.opened(WEATHER, "weather")
-    with pytest.raises(ss.InvalidArgument, match="dynamic one"):
-        ss.explore(WEATHER, browser=False, wait=False)

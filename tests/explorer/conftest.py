@@ -67,11 +67,11 @@ def visit(browser, downloads):
     errors = []
     with ExitStack() as stack:
 
-        def opened(net=None, beside=None, size=(1440, 900), **options):
+        def opened(net=None, beside=None, size=(1440, 900), given=None, **options):
             if beside:
                 explorer, context = beside.explorer, beside.context
             else:
-                explorer = stack.enter_context(ss.explore(net, browser=False, wait=False))
+                explorer = stack.enter_context(ss.explore(net, given, browser=False, wait=False))
                 viewport = {"width": size[0], "height": size[1]}
                 context = browser.new_context(viewport=viewport, **options)
                 context.set_default_timeout(1000 * PATIENCE)

@@ -120,13 +120,3 @@ def test_the_command_asks_twice_before_it_drops_unsaved_work():
             assert run.wait(60) == 0
         finally:
             run.kill()
-
-
-def test_a_continuous_node_is_refused_by_name(explorer, tmp_path):
-    net = ss.Network([ss.GaussianNode("mass", table=ss.Normal(0, 1))])
-    with pytest.raises(ss.InvalidArgument, match="'mass' is continuous"):
-        ss.explore(net, browser=False, wait=False)
-    ss.write(net, "mixed.json")
-    status, text = upload(explorer.url, "mixed.json", (tmp_path / "mixed.json").read_bytes())
-    assert (status, "'mass' is continuous" in text) == (400, True)
-    assert explorer.network == ss.example("flu")

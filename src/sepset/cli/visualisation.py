@@ -1,6 +1,8 @@
 """`sepset draw` and `sepset explore`: a picture of a network, and the explorer in a browser."""
 
+import re
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -102,14 +104,37 @@ def explore(
     browser: Annotated[bool, typer.Option(help="Open the page in the browser.")] = True,
 ) -> None:
     """Observe, ask, edit and learn in the browser. It runs on this machine, until Ctrl-C."""
-    network = ss.Network([]) if net is None else options.load(net)
-    if net and isinstance(network, ss.Network) and "name" not in network.metadata:
-        name = Path(net).name.partition(".")[0]  # the page names its files after it
-        network = ss.Network(network.values(), {**network.metadata, "name": name})
-    findings = options.pairs(network, given)
+    network = ss.Network([]) if net is None else options.load_any(net)
+    if net and "name" not in network.metadata:  # the page names its files after it
+        network = _named(network, Path(net).name.partition(".")[0])
+    is_dynamic = isinstance(network, ss.DynamicNetwork)
+    findings = (_pairs_with_steps if is_dynamic else options.pairs)(network, given)
     with ss.explore(network, findings, port=port, browser=browser, wait=False) as explorer:
         print(f"The explorer is at {explorer.url}\nPress Ctrl-C to stop it.", flush=True)
         explorer.wait()
         if explorer.unsaved:
             print("\nThere is unsaved work. Save it, or press Ctrl-C again.", file=sys.stderr)
             explorer.wait()
+
+
+def _named(model: Any, name: str) -> Any:
+    metadata = {**model.metadata, "name": name}
+    if isinstance(model, ss.DynamicNetwork):
+        return ss.DynamicNetwork(model.nodes, model.static, metadata)
+    if isinstance(model, ss.InfluenceDiagram):
+        return ss.InfluenceDiagram(model.values(), model.recall, metadata)
+    return ss.Network(model.values(), metadata)
+
+
+def _pairs_with_steps(net: Any, texts: Sequence[str] | None) -> dict[str, str]:
+    """Parse each NAME=VALUE or NAME[STEP]=VALUE."""
+    by_step: dict[str, list[str]] = {}
+    for text in texts or ():
+        found = re.fullmatch(r"(.+?)(\[\d+\])(=.*)", text)
+        step, pair = (found[2], found[1] + found[3]) if found and found[1] in net else ("", text)
+        by_step.setdefault(step, []).append(pair)
+    return {
+        name + step: value
+        for step, own in by_step.items()
+        for name, value in options.pairs(net, own).items()
+    }

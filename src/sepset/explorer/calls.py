@@ -12,8 +12,10 @@ from typing import Any
 import sepset as ss
 from sepset.explorer import cell_actions, transfers
 from sepset.explorer.actions import ACTIONS, fresh
+from sepset.explorer.conflicts import wording_conflicts
+from sepset.explorer.dynamic.sequences import sequences_in, with_sequence
 from sepset.explorer.learning_plans import LearningPlan
-from sepset.explorer.questions import QUESTIONS, wording_conflicts
+from sepset.explorer.questions import QUESTIONS
 from sepset.explorer.trust.calls import trust_calls
 from sepset.explorer.wording import for_page
 from sepset.explorer.workspace import Caller, Workspace
@@ -66,6 +68,16 @@ def calls_on(workspace: Workspace) -> dict[str, Callable[..., Any]]:
         problem, remarks = found["problem"], found["remarks"]
         return found | {"problem": problem and worded(problem), "remarks": [*map(worded, remarks)]}
 
+    def sequences(caller: Caller, sequence: str | None) -> dict[str, Any]:
+        table = workspace.table_of(caller)
+        with transfers.shown_as(table.path, table.name):
+            return sequences_in(table.path, sequence)
+
+    def load_sequence(caller: Caller, /, **choices: Any) -> None:
+        table = workspace.table_of(caller)
+        with transfers.shown_as(table.path, table.name):
+            act(partial(with_sequence, path=table.path), caller, **choices)
+
     def start(caller: Caller, /, **choices: Any) -> None:
         workspace.start_job(caller, checked_call(LearningPlan, **choices))
 
@@ -81,6 +93,7 @@ def calls_on(workspace: Workspace) -> dict[str, Callable[..., Any]]:
         "fresh": lambda caller, example=None: workspace.open(caller, fresh(example)),
         "open": read,
         "hold_table": workspace.hold_table,
+        "load_sequence": load_sequence,
         "start": start,
         "train": train,
         "accept": workspace.accept_result,
@@ -94,6 +107,7 @@ def calls_on(workspace: Workspace) -> dict[str, Callable[..., Any]]:
         "ask/save": save,
         "ask/export": export,
         "ask/columns": columns,
+        "ask/sequences": sequences,
         "ask/is_table": lambda caller, name, content: transfers.is_table(name, content),
     }
 

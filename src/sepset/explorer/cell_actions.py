@@ -11,20 +11,25 @@ from sepset.errors import InvalidArgument
 from sepset.explorer import grids
 from sepset.explorer.actions import action
 from sepset.explorer.drafts import Draft, Rows
+from sepset.explorer.models import nodes_of
 from sepset.explorer.scene import Scene
 
 
 @action
-def set_rows(scene: Scene, name: str, rows: Sequence[tuple[int, Sequence[float]]]) -> Scene:
+def set_rows(
+    scene: Scene, name: str, rows: Sequence[tuple[int, Sequence[float]]], step: int | None = None
+) -> Scene:
     """Replace rows of a node's numbers, each given with its index in the grid."""
-    net = grids.with_rows(scene.net, name, rows) if rows else scene.net
-    return scene if net[name] == scene.net[name] else scene.with_network(net)
+    _, node = grids.node_at(scene.net, name, step)
+    edited = grids.with_rows(node, rows) if rows else node
+    net = scene.net.with_nodes(edited) if rows else scene.net
+    return scene if grids.node_at(net, name, step)[1] == node else scene.with_network(net)
 
 
 @action
 def set_cell(scene: Scene, name: str, row: str, column: int, to: str, finished: bool) -> Scene:
     """Take a cell's text. While it is still being typed, it is not `finished`."""
-    rows = Rows(scene.document, name)
+    rows = Rows.holding(scene.document, name, row)
     index, _ = _place(rows, row, column, f"“{to}” was not entered")
     typed = _with_cells(scene, rows, {index: {column: to}})
     return _with_valid_rows(typed, name, rows, [index]) if finished else typed
@@ -33,7 +38,7 @@ def set_cell(scene: Scene, name: str, row: str, column: int, to: str, finished: 
 @action
 def paste(scene: Scene, name: str, row: str, column: int, text: str) -> Scene:
     """Replace cells by a block from a spreadsheet, from one cell rightward and downward."""
-    rows = Rows(scene.document, name)
+    rows = Rows.holding(scene.document, name, row)
     top, left = _place(rows, row, column, "Nothing was pasted")
     block = [line.split("\t") for line in text.rstrip("\r\n").splitlines() or [""]]
     height, width, columns = len(block), max(map(len, block)), rows.columns[left:]
@@ -49,15 +54,17 @@ def paste(scene: Scene, name: str, row: str, column: int, text: str) -> Scene:
 @action
 def scale_drafts(scene: Scene, name: str, row: str | None = None) -> Scene:
     """Scale one unfinished row to 1 and use it, or with no `row` all of a node's that allow it."""
-    rows = Rows(scene.document, name)
-    return _with_valid_rows(scene, name, rows, _unfinished(scene, rows, row), may_scale=True)
+    for rows in [Rows(scene.document, name, step) for step in nodes_of(scene.net, name)]:
+        scene = _with_valid_rows(scene, name, rows, _unfinished(scene, rows, row), may_scale=True)
+    return scene
 
 
 @action
 def discard_drafts(scene: Scene, name: str, row: str | None = None) -> Scene:
     """Drop one unfinished row, or with no `row` all of a node's."""
-    rows = Rows(scene.document, name)
-    return _without_drafts(scene, rows, _unfinished(scene, rows, row))
+    for rows in [Rows(scene.document, name, step) for step in nodes_of(scene.net, name)]:
+        scene = _without_drafts(scene, rows, _unfinished(scene, rows, row))
+    return scene
 
 
 def _place(rows: Rows, row: str, column: int, outcome: str) -> tuple[int, int]:
@@ -87,7 +94,7 @@ def _with_valid_rows(
     valid = {
         i: row.scaled for i, row in checked.items() if row.scaled and (may_scale or not row.fault)
     }
-    return set_rows(_without_drafts(scene, rows, list(valid)), name, list(valid.items()))
+    return set_rows(_without_drafts(scene, rows, list(valid)), name, list(valid.items()), rows.step)
 
 
 def _without_drafts(scene: Scene, rows: Rows, indices: Sequence[int]) -> Scene:

@@ -5,19 +5,13 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
 from typing import Any, NamedTuple
-from unicodedata import east_asian_width
 
 from sepset.drawing.layout import BoxGraph, Layout, Point
-from sepset.errors import InvalidArgument
-from sepset.explorer.refusals import check_can_show
-from sepset.model.bins import shown_states
+from sepset.explorer import models
+from sepset.explorer.card_sizes import card_size
+from sepset.explorer.models import Link, Model, links_of, states_of
 from sepset.model.network import Network
 from sepset.model.node import Node
-
-# In pixels, as styles/graph.css has them.
-_HEADING, _ROW, _BORDER = 28, 20, 2
-_NAME_PADDING, _STATE_PADDING = 80, 118
-_MAX_WIDTH = 460
 
 _LEGIBLE_SCALE = 1.0  # a page's words are read at their own size, where a picture's may be halved
 
@@ -35,7 +29,7 @@ class Ids(NamedTuple):
 
     @classmethod
     def new(cls, node: Node) -> "Ids":
-        return cls(next(_serials), tuple(next(_serials) for _ in node.states))
+        return cls(next(_serials), tuple(next(_serials) for _ in states_of(node)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +39,7 @@ class Document:
     Places are kept apart from the network, whose cached plans a drag would otherwise lose.
     """
 
-    net: Network
+    net: Network  # or a model of another `kind`, which is read through `models`
     layout: Layout
     name: str
     ids: Mapping[str, Ids]  # in the network's order
@@ -54,17 +48,17 @@ class Document:
     revision: int = field(default_factory=_serials.__next__, init=False)  # changes with anything
 
     @classmethod
-    def opened(cls, net: Network, name: str) -> "Document":
+    def opened(cls, model: Model, name: str) -> "Document":
         """Start a document, at the nodes' saved positions if most have one, or else in layers."""
-        check_can_show(net)
-        if continuous := [node.name for node in net.values() if not isinstance(node, Node)]:
-            raise InvalidArgument(
-                f"The explorer shows only discrete networks, and {continuous[0]!r} is continuous."
-            )
+        net = models.with_shared_notes(model)
         boxes = _box_graph(net)
         places = boxes.saved_places([node.position for node in net.values()])
         layout = boxes.route_arcs(places) if places else boxes.layered_layout(_LEGIBLE_SCALE)
         return cls(net, layout, name, {node.name: Ids.new(node) for node in net.values()})
+
+    @property
+    def kind(self) -> str:
+        return models.kind_of(self.net)
 
     @cached_property
     def names(self) -> dict[int, str]:
@@ -96,8 +90,8 @@ class Document:
     def _ids_of(self, node: Node) -> Ids:
         if not (old := self.ids.get(node.name)):
             return Ids.new(node)
-        known = dict(zip(self.net[node.name].states, old.states, strict=True))
-        return Ids(old.node, tuple(known.get(state) or next(_serials) for state in node.states))
+        known = dict(zip(states_of(self.net[node.name]), old.states, strict=True))
+        return Ids(old.node, tuple(known.get(state) or next(_serials) for state in states_of(node)))
 
     def _with(self, net: Network, ids: list[Ids], places: list[Point]) -> "Document":
         """New or grown cards push their neighbours aside."""
@@ -111,35 +105,47 @@ class Document:
     @cached_property
     def net_with_positions(self) -> Network:
         """The network with each card's place as its node's position, for saving."""
-        return self.net.with_nodes(
-            *(node.replace(position=self.places[name]) for name, node in self.net.items())
-        )
+        return models.with_notes(self.net, {v: {"position": at} for v, at in self.places.items()})
 
     @cached_property
     def for_page(self) -> dict[str, Any]:
         """The nodes, arcs and their geometry, ready to send to the page as JSON."""
-        boxes, (places, routes) = _box_graph(self.net), self.layout
+        net, (places, routes) = self.net, self.layout
+        boxes, static = _box_graph(net), models.static_names(net)
+        sources = {v: [models.source_of(net, p) for p in models.parents_of(net, v)] for v in net}
         nodes = [
             {
                 "id": self.ids[node.name].node,
                 "stateIds": self.ids[node.name].states,
                 "name": node.name,
                 "title": node.title,
-                "states": node.states,
-                "shown": shown_states(node.states, node.bins),
+                "role": models.role_of(node),
+                "states": states_of(node),
+                "shown": models.shown_states_of(node),
+                "hasBins": bool(models.bins_of(node)),
+                "isStatic": node.name in static,
                 "description": node.description,
-                "parents": node.parents,
+                "parents": [source.variable for source in sources[node.name]],
+                "lags": [source.lag for source in sources[node.name]],
                 **dict(zip(("x", "y", "width", "height"), (*place, *size), strict=True)),
             }
-            for node, place, size in zip(self.net.values(), places, boxes.sizes, strict=True)
+            for node, place, size in zip(net.values(), places, boxes.sizes, strict=True)
         ]
+        routed = dict(zip(_laid_out(net), map(routes.get, boxes.arcs), strict=True))
         arcs = [
-            {"parent": parent, "child": child, "route": routes.get(numbered)}
-            for (parent, child), numbered in zip(self.net.dag.arcs, boxes.arcs, strict=True)
+            {
+                "parent": link.parent,
+                "child": link.child,
+                "lag": link.lag,
+                "isEarly": link.is_early,
+                "route": routed.get(link),
+            }
+            for link in links_of(net)
         ]
         return {
             "name": self.name,
-            "kind": "discrete",
+            "kind": self.kind,
+            "recall": getattr(net, "recall", None),
             "lineage": self.lineage,
             "revision": self.revision,
             "nodes": nodes,
@@ -149,27 +155,22 @@ class Document:
 
 def _box_graph(net: Network) -> BoxGraph:
     number = {name: place for place, name in enumerate(net)}
-    arcs = [(number[parent], number[child]) for parent, child in net.dag.arcs]
-    return BoxGraph([_card_size(node) for node in net.values()], arcs)
+    arcs = [(number[link.parent], number[link.child]) for link in _laid_out(net)]
+    return BoxGraph([card_size(node) for node in net.values()], arcs)
 
 
-def _card_size(node: Node) -> Point:
-    width = max(
-        1.05 * _text_width(node.title or node.name) + _NAME_PADDING,
-        max(map(_text_width, shown_states(node.states, node.bins))) + _STATE_PADDING,
-    )
-    return round(min(width, _MAX_WIDTH)), _HEADING + _ROW * len(node.states) + _BORDER
+def _laid_out(net: Network) -> list[Link]:
+    """Return the arcs that place the cards: one for each pair, and none that closes a cycle."""
+    links = links_of(net)
+    if not (others := [link for link in links if link.lag or link.is_early]):
+        return links
+    import networkx as nx
 
-
-def _text_width(text: str) -> float:
-    """Estimate a text's width in pixels, enough for a bold 13-pixel Arial."""
-    return sum(
-        13.5
-        if letter in "mwMW@%" or east_asian_width(letter) in "WF"
-        else 4.5
-        if letter in "ijlI.,:;' "
-        else 9.7
-        if letter.isupper()
-        else 7.6
-        for letter in text
-    )
+    kept = [link for link in links if not (link.lag or link.is_early)]
+    graph = nx.DiGraph(link[:2] for link in kept)
+    graph.add_nodes_from(net)
+    for link in others:
+        if not (graph.has_edge(*link[:2]) or nx.has_path(graph, link.child, link.parent)):
+            graph.add_edge(*link[:2])
+            kept.append(link)
+    return kept

@@ -71,6 +71,8 @@ class LearningJob:
         """Return the document that shows the result. A fit keeps the cards and all notes."""
         if self._plan.task == "learn":
             return Document.opened(net, stem_and_extension(self.name)[0])
+        if not isinstance(net, ss.Network):  # a diagram or a dynamic network, which has kept them
+            return self.scene.document.edited(net)
         noted = (
             net[name].replace(title=old.title, description=old.description)
             for name, old in self.scene.net.items()

@@ -9,16 +9,32 @@ from typing import Any
 import sepset as ss
 from sepset.checks import one_of
 from sepset.errors import collecting_warnings, counted
-from sepset.explorer.typed_numbers import parse_number
+from sepset.explorer.models import bins_of, kind_of, role_of, shown_states_of, states_of
+from sepset.explorer.typed_numbers import parse_number, separator_fault
 from sepset.explorer.wording import title_of
-from sepset.model.bins import shown_states
 from sepset.progress import Report
 
 # What a column can be read as, for each task. A fit has its variables from the network.
 _READINGS = {
-    "learn": ("automatic", "labels", "bins", "edges", "weights", "nothing"),
-    "fit": ("automatic", "weights"),
-    "fit-states": ("automatic", "labels", "bins", "edges", "weights"),
+    "learn": (
+        "automatic",
+        "labels",
+        "number",
+        "bins",
+        "edges",
+        "weights",
+        "sequence",
+        "time",
+        "nothing",
+    ),
+    "fit": ("automatic", "weights", "sequence", "time"),
+    "fit-states": ("automatic", "labels", "number", "bins", "edges", "weights"),
+}
+# Readings that only one column can have, which are options of that name.
+_PURPOSES = {
+    "weights": "How often each row counts",
+    "sequence": "Which sequence a row belongs to",
+    "time": "Each row's step or date",
 }
 _MOST_STATES_UNASKED = 60
 _STATES_SHOWN = 6
@@ -31,6 +47,8 @@ class LearningPlan:
 
     `columns` lists those that the user has decided on: each a name, one of `_READINGS`, and the
     text that gives its number of bins or its edges. `file` has the options of `read_table`.
+    With `numbers`, the columns that would be binned stay numbers. With a column of sequences or of
+    times, a dynamic network is learned, whose arcs reach up to `lags` steps back.
     """
 
     task: str
@@ -38,14 +56,18 @@ class LearningPlan:
     strays_are_gaps: bool = False
     columns: Sequence[tuple[str, str, str]] = ()
     file: Mapping[str, str] = field(default_factory=dict)
+    numbers: bool = False
+    lags: int = 1
 
     def __post_init__(self) -> None:
         one_of("task", self.task, _READINGS)
 
     def run(self, path: Path, net: ss.Network, progress: Report) -> ss.Network:
         """Learn a network from the table, or fit `net` to it."""
-        table, options = ss.read_table(path, **self.file), self._options()
+        table = ss.read_table(path, **self.file)
+        options = self._options(table, net)
         if self.task == "learn":
+            options |= {"lags": self.lags} if self._read_as("sequence", "time") else {}
             return ss.learn(table, **options, progress=progress)
         return ss.fit(net if self.task == "fit" else net.dag, table, **options, progress=progress)
 
@@ -68,7 +90,13 @@ class LearningPlan:
                 {"name": name, "description": description, "isLeftOut": is_left_out}
                 for name, (description, is_left_out) in zip(names, described, strict=True)
             ],
-            "readings": _READINGS[self.task],
+            "readings": [
+                reading
+                for reading in _READINGS[self.task]
+                if reading not in ("sequence", "time")
+                or self.task == "learn"
+                or kind_of(net) == "dynamic"
+            ],
             "problem": problem,
             "remarks": [r for r in dict.fromkeys(remarks) if not r.startswith(_SAID_BY_COLUMN)],
         }
@@ -81,9 +109,10 @@ class LearningPlan:
         found = dict.fromkeys(names, ("Not used.", False))
         found |= {name: (f"Left out: {why}.", True) for name, why in left_out.items()}
         found |= {name: (_description(node), False) for name, node in nodes.items()}
-        found |= dict.fromkeys(self._read_as("weights"), ("How often each row counts.", False))
+        for reading, purpose in _PURPOSES.items():
+            found |= dict.fromkeys(self._read_as(reading), (f"{purpose}.", False))
         for name in nodes.keys() - self._read_as("labels", "bins", "edges"):
-            if self.task == "learn" and (n := len(nodes[name].states)) > _MOST_STATES_UNASKED:
+            if self.task == "learn" and (n := len(states_of(nodes[name]))) > _MOST_STATES_UNASKED:
                 why = f"{n:,} different labels, such as {nodes[name].states[0]}, are too many"
                 found[name] = f"Left out: {why}.", True
         return found
@@ -100,19 +129,23 @@ class LearningPlan:
             return {
                 n: net[n] if n in net else titled[n] for n in names if n in net or n in titled
             }, {}
-        table, options = ss.read_table(path, **self.file), self._options()
+        table = ss.read_table(path, **self.file)
+        alone = self._without_arcs(table, net, self._options(table, net))
         if self.task == "fit-states":
-            alone = ss.fit(ss.DAG(nodes=net.names), table, **options)
             return {name: alone[name] for name in names if name in alone}, {}
-        alone = ss.learn(table, method="hill-climbing", max_parents=0, **options)
         return dict(alone), alone.metadata["learning"]["left_out"]
+
+    def _without_arcs(self, table: Any, net: ss.Network, options: dict[str, Any]) -> ss.Network:
+        if self.task == "fit-states":
+            return ss.fit(ss.DAG(nodes=net.names), table, **options)
+        return ss.learn(table, method="hill-climbing", max_parents=0, **options)
 
     def _read_as(self, *readings: str) -> list[str]:
         """Return the columns with one of these readings, if the task allows it."""
         allowed = set(readings).intersection(_READINGS[self.task])
         return [name for name, reading, _ in self.columns if reading in allowed]
 
-    def _options(self) -> dict[str, Any]:
+    def _options(self, table: Any, net: ss.Network) -> dict[str, Any]:
         """Return the keyword arguments for `learn` or `fit`."""
         options: dict[str, Any] = {
             "missing": self.missing,
@@ -123,16 +156,29 @@ class LearningPlan:
             options["bins"] = bins
         if ignored := self._read_as("nothing"):
             options["ignore"] = ignored
-        if len(weights := self._read_as("weights")) > 1:
-            raise ss.InvalidArgument("Only one column can hold the rows' weights.")
-        return options | {"weights": weights[0] if weights else None}
+        for reading in _PURPOSES:
+            if len(columns := self._read_as(reading)) > 1:
+                what = "the rows' weights" if reading == "weights" else f"the {reading}s"
+                raise ss.InvalidArgument(f"Only one column can hold {what}.")
+            options |= {reading: columns[0]} if columns else {}
+        if self.task == "fit-states" and kind_of(net) in ("diagram", "dynamic"):
+            raise ss.InvalidArgument("This model keeps its states. Fit its tables instead.")
+        if self.numbers and self.task != "fit":
+            options["continuous"] = True
+        if named := self._read_as("number"):
+            others = self._without_arcs(table, net, options).continuous if self.numbers else ()
+            options["continuous"] = list(dict.fromkeys([*named, *others]))
+        return options
 
 
 def _binning(name: str, reading: str, text: str) -> int | list[float] | None:
     """Return a column's entry in the option `bins`."""
     if reading == "labels":
         return None
-    numbers = [parse_number(word.rstrip(",")) for word in text.replace(";", " ").split()]
+    words = [word.rstrip(",") for word in text.replace(";", " ").split()]
+    if fault := separator_fault(*words):
+        raise ss.InvalidArgument(f"In the bins of {name!r}: {fault}")
+    numbers = [*map(parse_number, words)]
     if reading == "edges":
         if not numbers or any(map(isnan, numbers)):
             raise ss.InvalidArgument(f"The edges of {name!r} must be numbers, such as 18; 65.")
@@ -143,6 +189,7 @@ def _binning(name: str, reading: str, text: str) -> int | list[float] | None:
 
 
 def _description(node: ss.Node) -> str:
-    states = shown_states(node.states, node.bins)
+    if not (states := shown_states_of(node)):
+        return "A number." if role_of(node) == "number" else "Not used."
     listed = " · ".join(states[:_STATES_SHOWN]) + (" …" if len(states) > _STATES_SHOWN else "")
-    return f"{counted(len(states), 'bin' if node.bins else 'state')}: {listed}"
+    return f"{counted(len(states), 'bin' if bins_of(node) else 'state')}: {listed}"

@@ -1,77 +1,35 @@
 """The page's read-only queries about a scene. Each answer is ready for JSON."""
 
-from collections.abc import Callable, Container, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from math import inf
+from collections.abc import Callable, Container, Mapping
+from contextlib import suppress
 from typing import Any
 
 import sepset as ss
 from sepset.explorer import grids
 from sepset.explorer.causes.question import causes
+from sepset.explorer.conflicts import conflict
 from sepset.explorer.drafts import Rows
+from sepset.explorer.kinds import KINDS, kind_of
 from sepset.explorer.scene import Scene
-from sepset.explorer.wording import for_page, title_of
-from sepset.model.bins import shown_states
+from sepset.explorer.wording import finite, for_page, title_of
 
 _EXPLANATIONS, _MAX_LISTED = 5, 25
 
 
 def beliefs(scene: Scene) -> dict[str, Any]:
-    """Return every posterior marginal and the log-evidence, or the problem that prevents it."""
+    """Return what the cards show, as `Kind.beliefs` has it, or the problem that prevents it."""
     try:
-        found = ss.marginals(scene.intervened, **scene.evidence)
+        return kind_of(scene.document).beliefs(scene)
     except ss.ImpossibleEvidence as error:
-        return _conflict(scene, error)
-    except ss.TooLarge as error:
+        return conflict(scene, error)
+    except (ss.TooLarge, ss.InvalidArgument, ss.InvalidModel) as error:
         return {"problem": for_page(str(error), scene.net), "conflict": []}
-    return {
-        "marginals": [[name, each.probabilities.tolist()] for name, each in found.items()],
-        "logEvidence": ss.log_evidence(scene.intervened, **scene.evidence),
-    }
 
 
-@contextmanager
-def wording_conflicts(scene: Scene) -> Iterator[None]:
-    """Make the error for impossible evidence use the words that `beliefs` has for it."""
-    try:
-        yield
-    except ss.ImpossibleEvidence as error:
-        raise ss.ImpossibleEvidence(_conflict(scene, error)["problem"]) from None
-
-
-def _conflict(scene: Scene, error: ss.ImpossibleEvidence) -> dict[str, Any]:
-    """Describe impossible evidence, with the findings that conflict.
-
-    A do() is among them if, without it, the other findings could hold.
-    """
-    settings = scene.states_of("do")
-    findings = {v: scene.findings[v] for v in (*error.findings, *settings)}
-    for name in settings:
-        fewer = Scene(scene.document, {v: each for v, each in findings.items() if v != name})
-        if ss.log_evidence(fewer.intervened, **fewer.evidence) == -inf:
-            del findings[name]
-    *others, last = (_in_words(scene, name) for name in findings)
-    fault = (
-        f"{', '.join(others)} and {last} cannot hold together. Retract one of them."
-        if others
-        else f"{last} has probability zero. Retract it."
-    )
-    return {"problem": f"The evidence is impossible: {fault}", "conflict": list(findings)}
-
-
-def _in_words(scene: Scene, name: str) -> str:
-    """Word a finding as the page's list of them does."""
-    node, (kind, state, *_) = scene.net[name], scene.findings[name]
-    if state is None:
-        return f"the soft evidence on {title_of(node)}"
-    setting = f"{title_of(node)} = {shown_states(node.states, node.bins)[state]}"
-    return f"do({setting})" if kind == "do" else setting
-
-
-def table(scene: Scene, name: str, page: int) -> dict[str, Any]:
+def table(scene: Scene, name: str, page: int, step: int | None = None) -> dict[str, Any]:
     """Return one page of a node's grid, with the ids of its rows and columns, and their drafts."""
-    found = grids.grid(scene.net, name, page)
-    rows = Rows(scene.document, found["name"])
+    found = grids.grid(scene.net, name, page, step)
+    rows = Rows(scene.document, found["name"], found["step"])
     for row in found["rows"]:
         row_id = rows.id_at(row["index"])
         row["id"], row["draft"] = row_id.row, None
@@ -110,7 +68,7 @@ def explanations(scene: Scene) -> list[dict[str, Any]]:
 def information(scene: Scene, target: str) -> list[dict[str, Any]]:
     """Return the variables whose observation would tell the most about `target`."""
     items = ss.value_of_information(scene.intervened, target, **scene.evidence)
-    return [{"name": item.variable, "bits": item.bits} for item in items[:_MAX_LISTED] if item.bits]
+    return [{"name": i.variable, "bits": finite(i.bits)} for i in items[:_MAX_LISTED] if i.bits]
 
 
 def sensitivity(scene: Scene, target: str, state: str) -> list[dict[str, Any]]:
@@ -147,7 +105,7 @@ def trail(scene: Scene, a: str, b: str) -> dict[str, Any]:
     titles = {name: title_of(node) for name, node in scene.net.items()}
     if why.separated:
         names = _shortest_trail(dag, a, b)
-        reasons = _blocking_nodes(dag, names, given, scene.states_of("do"))
+        reasons = _blocking_nodes(dag, names, given, scene.values_of("do"))
     else:
         names = list(why.trail)
         openers = {name: f"its descendant {title} is observed" for name, title in titles.items()}
@@ -204,4 +162,5 @@ QUESTIONS: dict[str, Callable[..., Any]] = {
     "sensitivity": sensitivity,
     "trail": trail,
     "causes": causes,
+    **{name: each for kind in KINDS.values() for name, each in kind.questions.items()},
 }

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from hashlib import sha256
 from typing import Any, Literal, NamedTuple
 
 import sepset as ss
@@ -11,21 +12,44 @@ from sepset.explorer.drafts import Drafts, carried_drafts
 
 
 class Finding(NamedTuple):
-    """The evidence on one variable: a state's index, observed or set by do(), or soft weights."""
+    """The evidence on one variable: a state's index or a number, observed or set by do().
 
-    kind: Literal["observed", "do", "soft"]
+    Or it is soft weights or, in a dynamic network, a series of observations.
+    """
+
+    kind: Literal["observed", "do", "soft", "series"]
     state: int | None = None
     weights: tuple[float, ...] | None = None  # as they were typed
-    value: float | None = None
+    value: float | None = None  # beside a state, it is the number that fell into that bin
+    series: tuple[float | None, ...] | None = None  # from step 0: a state's index, or a number
 
     def carried(self, old: Sequence[int], new: Sequence[int]) -> "Finding | None":
         """Return it for another list of state ids, or None if nothing of it is left."""
+        if old == new or not old:
+            return self if old == new else None
         if self.weights:
             by_id = dict(zip(old, self.weights, strict=True))
             weights = tuple(by_id.get(state, max(self.weights)) for state in new)
             return self._replace(weights=weights) if any(weights) else None
-        state = old[self.state or 0]
-        return self._replace(state=new.index(state)) if state in new else None
+        places = {place: new.index(state) for place, state in enumerate(old) if state in new}
+        if self.series:
+            return Finding.of_series(
+                [None if s is None else places.get(int(s)) for s in self.series]
+            )
+        return Finding(self.kind, places[self.state]) if self.state in places else None
+
+    @classmethod
+    def of_series(cls, cells: Sequence[float | None]) -> "Finding | None":
+        length = max((step + 1 for step, cell in enumerate(cells) if cell is not None), default=0)
+        return cls("series", series=tuple(cells[:length])) if length else None
+
+
+class Timeline(NamedTuple):
+    """How a dynamic network is asked: for so many steps, the first of which may have `labels`."""
+
+    steps: int = 10
+    filtering: bool = False
+    labels: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +59,7 @@ class Scene:
     document: Document
     findings: Mapping[str, Finding] = field(default_factory=dict)
     drafts: Drafts = field(default_factory=dict)
+    timeline: Timeline = field(default_factory=Timeline)
 
     @property
     def net(self) -> ss.Network:
@@ -43,12 +68,13 @@ class Scene:
     @cached_property
     def subject(self) -> str:
         """A tag for the numbers and findings. Scenes with the same tag have the same answers."""
-        return f"{self.document.net_revision} {sorted(self.findings.items())}"
+        asked = repr((sorted(self.findings.items()), self.timeline))
+        return f"{self.document.net_revision} {sha256(asked.encode()).hexdigest()}"
 
     @cached_property
     def intervened(self) -> ss.Network:
         """The network with every do() applied."""
-        settings = self.states_of("do")
+        settings = self.values_of("do")
         return ss.intervene(self.net, settings) if settings else self.net
 
     @property
@@ -59,7 +85,7 @@ class Scene:
             for name, each in self.findings.items()
             if each.weights
         }
-        return {"given": self.states_of("observed") | self.states_of("do"), "likelihood": weights}
+        return {"given": self.values_of("observed") | self.values_of("do"), "likelihood": weights}
 
     def states_of(self, kind: str) -> dict[str, str]:
         """Return the state of each variable whose finding is of this kind: "observed" or "do"."""
@@ -68,6 +94,11 @@ class Scene:
             for name, finding in self.findings.items()
             if finding.kind == kind and finding.state is not None
         }
+
+    def values_of(self, kind: str) -> dict[str, str | float]:
+        """Return those states, and the number of each such continuous variable."""
+        own = {name: each.value for name, each in self.findings.items() if each.kind == kind}
+        return {name: x for name, x in own.items() if x is not None} | self.states_of(kind)
 
     def has_work_of(self, other: "Scene") -> bool:
         """Whether the two scenes differ in nothing but their findings."""
@@ -90,4 +121,5 @@ class Scene:
             if name := document.names.get(old.node):
                 findings[name] = finding.carried(old.states, document.ids[name].states)
         kept = {name: each for name, each in findings.items() if each}
-        return Scene(document, kept, carried_drafts(self.drafts, self.document, document))
+        timeline = self.timeline if document.lineage == self.document.lineage else Timeline()
+        return Scene(document, kept, carried_drafts(self.drafts, self.document, document), timeline)

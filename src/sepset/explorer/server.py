@@ -7,11 +7,11 @@ import time
 import webbrowser
 from contextlib import suppress
 from threading import Event, Thread
-from typing import Self
+from typing import Any, Self
 
 from sepset.checks import whole
 from sepset.errors import InvalidArgument, needing_extra
-from sepset.explorer.refusals import check_can_show
+from sepset.explorer.models import Model
 from sepset.model.evidence import Given
 from sepset.model.network import Network
 
@@ -29,7 +29,7 @@ class Explorer:
     (True, {'Nose': 'yes'}, False)
     """
 
-    def __init__(self, net: Network, given: Given | None, port: int) -> None:
+    def __init__(self, net: Model, given: Given | None, port: int) -> None:
         with needing_extra("explore", "The explorer"):
             import pygraphviz  # noqa: F401  (so that this extra is named, and not `draw`)
             import uvicorn
@@ -68,14 +68,17 @@ class Explorer:
         return self._url
 
     @property
-    def network(self) -> Network:
-        """The network as it stands in the page, with its edits and positions."""
+    def network(self) -> Any:
+        """The model as it stands in the page, with its edits and positions."""
         return self._workspace.scene.document.net_with_positions
 
     @property
-    def given(self) -> dict[str, str]:
-        """The states that are observed in the page."""
-        return self._workspace.scene.states_of("observed")
+    def given(self) -> dict[str, Any]:
+        """The states and numbers that are observed in the page, and the decisions taken there.
+
+        A dynamic network's are named as in its `unroll`, such as `rain[3]`.
+        """
+        return self._workspace.given
 
     @property
     def unsaved(self) -> bool:
@@ -112,14 +115,16 @@ class Explorer:
 
 
 def explore(
-    net: Network | None = None,
+    net: Model | None = None,
     given: Given | None = None,
     *,
     port: int = 0,
     browser: bool = True,
     wait: bool | None = None,
 ) -> Explorer:
-    """Open a network, or an empty page, in the browser: to observe, ask, edit and learn.
+    """Open a model of any kind, or an empty page, in the browser: to observe, ask, edit and learn.
+
+    For a dynamic network, a name in `given` may have a step, as in `rain[3]`. Else it is step 0.
 
     The server listens on this machine alone, on a free port unless `port` names one. With `wait`
     the call prints the address, and returns after Ctrl-C. That is the default in a script; in a
@@ -131,10 +136,10 @@ def explore(
     'http://127.0.0.1:.../.../'
     >>> explorer.close()
     """
-    check_can_show(net)
-    if not (net is None or isinstance(net, Network)):
+    if not (net is None or isinstance(net, Model)):
         raise InvalidArgument(
-            f"explore takes a Network, not {type(net).__name__}. Get one from read() or example()."
+            "explore takes a Network, an InfluenceDiagram or a DynamicNetwork, not "
+            f"{type(net).__name__}. Get one from read() or example()."
         )
     explorer = Explorer(Network([]) if net is None else net, given, whole("port", port, 0))
     if browser:  # a browser that runs in the terminal would not return

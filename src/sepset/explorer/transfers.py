@@ -14,6 +14,8 @@ from weakref import finalize
 import sepset as ss
 from sepset.errors import collecting_warnings, warn
 from sepset.explorer.document import Document
+from sepset.explorer.kinds import kind_of
+from sepset.explorer.models import with_notes
 from sepset.explorer.scene import Scene
 from sepset.files import format_suffix
 from sepset.xlsx.reading import Workbook
@@ -92,20 +94,11 @@ def _with_lost_names_as_titles(net: ss.Network, path: Path) -> ss.Network:
         ss.write(net, path, rename=True)
         kept = set(ss.read(path).names)
     lost = (node for node in net.values() if node.name not in kept)
-    return net.with_nodes(*(node.replace(title=node.title or node.name) for node in lost))
+    return with_notes(net, {node.name: {"title": node.title or node.name} for node in lost})
 
 
 def picture_file(scene: Scene, name: str, bars: bool, trail: Sequence[str]) -> bytes:
     """Return the bytes of a picture of the scene, in the format that `name` implies."""
-    settings = scene.states_of("do")
-    net = ss.intervene(scene.document.net_with_positions, settings)
-    net = net.with_nodes(
-        *(
-            net[v].replace(title=f"do({net[v].title or v} = {state})")
-            for v, state in settings.items()
-        )
-    )
-    given, likelihood = scene.states_of("observed"), scene.evidence["likelihood"]
     with temporary_path_for(name) as path:
-        ss.draw(net, path, given, likelihood=likelihood, bars=bars, trail=trail)
+        kind_of(scene.document).draw(scene, path, bars, trail)
         return path.read_bytes()

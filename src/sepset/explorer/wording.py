@@ -1,6 +1,7 @@
 """The library's messages in the page's terms: titles for names, and its controls for options."""
 
 import re
+from math import isfinite
 
 from sepset.model.network import Network
 from sepset.model.node import Node
@@ -27,12 +28,24 @@ _PAGE_TERMS = {
     r" Raise max_entries to keep them\.": "",
     r" fit takes a higher max_iterations.*": "",
     r" Give it a new table by with_nodes\.": "",
+    r"Write (\.json.*?), or (?:write a|bin its) .*": r"Save it as \1.",
+    r"Observe that, or ask query or marginals .*": "Observe that first.",
+    r"Give an `order`, .*": "In Build, add an arc from the earlier decision to the later one.",
+    r"Give the option that was taken too": "Click the option that was taken",
+    r"Put that number under `given`, .*": "Type that number on its card.",
+    r"Give that variable bins, or a discrete child.*": "Put a node with states between.",
+    r"`sequence` names the column that": "“Sequences” names the column that",
 }
 
 
 def title_of(node: Node) -> str:
     """Return what a node's card calls it."""
     return node.title or node.name
+
+
+def finite(number: float) -> float | None:
+    """Return a number for JSON, which has no infinity."""
+    return number if isfinite(number) else None
 
 
 def for_page(message: str, titled: Network | None = None) -> str:

@@ -10,11 +10,13 @@ from sepset.errors import collecting_warnings
 from sepset.explorer.consent import NeedsConsent, check_forms_survive
 from sepset.explorer.document import Document
 from sepset.explorer.history import History, Step
+from sepset.explorer.kinds import kind_of
 from sepset.explorer.learning_jobs import LearningJob
 from sepset.explorer.learning_plans import LearningPlan
-from sepset.explorer.scene import Finding, Scene
+from sepset.explorer.models import Model
+from sepset.explorer.scene import Scene
 from sepset.explorer.transfers import Upload
-from sepset.model.evidence import Evidence, Given
+from sepset.model.evidence import Given
 
 
 class Caller(NamedTuple):
@@ -33,11 +35,9 @@ class StaleRevision(ss.SepsetError):
 class Workspace:
     """The explorer's mutable state: the history, each tab's table of data, and any learning job."""
 
-    def __init__(self, net: ss.Network, given: Given | None) -> None:
-        states = Evidence.checked(net, given, None).hard
+    def __init__(self, net: Model, given: Given | None) -> None:
         document = Document.opened(net, str(net.metadata.get("name") or "network"))
-        findings = {name: Finding("observed", state) for name, state in states.items()}
-        self._history = History(Scene(document, findings))
+        self._history = History(kind_of(document).scene(document, given))
         self._tables: dict[str | None, Upload] = {}
         self._job: LearningJob | None = None
         self._saved = WeakSet([document])
@@ -46,6 +46,11 @@ class Workspace:
     @property
     def scene(self) -> Scene:
         return self._history.present.scene
+
+    @property
+    def given(self) -> dict[str, Any]:
+        scene = self.scene
+        return kind_of(scene.document).given(scene)
 
     @property
     def unsaved(self) -> bool:
@@ -77,6 +82,7 @@ class Workspace:
                 "subject": scene.subject,
                 "network": None if caller.document == document.revision else document.for_page,
                 "findings": [[name, each._asdict()] for name, each in scene.findings.items()],
+                "timeline": scene.timeline._asdict(),
                 "unfinished": sorted({document.names[node] for node, _ in scene.drafts}),
                 "canUndo": bool(self._history.past),
                 "canRedo": bool(self._history.future),

@@ -1,6 +1,7 @@
 /** The beliefs that the cards show, and whether they are for the findings on show. */
 
 import { Inquiry } from "./inquiry.js";
+import { kind } from "./kinds.js";
 import { announce, on, state } from "./store.js";
 
 /** @import { Beliefs, NoBeliefs } from "./types.js" */
@@ -12,8 +13,16 @@ let patience = 0;
 export const beliefs = {
   now: /** @type {Map<number, number>} */ (new Map()),
   before: /** @type {Map<number, number>} */ (new Map()),
-  logEvidence: 0,
+  /** By the nodes' ids. */
+  details: /** @type {Map<number, any>} */ (new Map()),
+  detailsBefore: /** @type {Map<number, any>} */ (new Map()),
+  sampled: /** @type {Set<number>} */ (new Set()),
+  answer: /** @type {Beliefs | null} */ (null),
 };
+
+// As they were when the answer came, since a name may be another node's by now.
+let ids = state.nodes;
+let { beliefsOnCards } = kind();
 
 /** @type {Inquiry<Beliefs | NoBeliefs>} */
 const inquiry = new Inquiry("beliefs", () => ({}), { taken });
@@ -36,14 +45,26 @@ export function freshness() {
 
 function taken() {
   const { answer } = inquiry;
-  if (answer && "marginals" in answer) {
-    beliefs.before = beliefs.now;
-    beliefs.now = new Map();
-    beliefs.logEvidence = answer.logEvidence;
-    for (const [name, row] of answer.marginals) {
-      const ids = state.nodes.get(name)?.stateIds ?? [];
-      for (const [place, id] of ids.entries()) beliefs.now.set(id, row[place] ?? 0);
-    }
+  if (answer && "logEvidence" in answer) {
+    beliefs.answer = answer;
+    ids = state.nodes;
+    beliefsOnCards = kind().beliefsOnCards;
+    return renewBeliefs();
+  }
+  show();
+}
+
+/** Take the cards' figures from the last answer, as when they are to show another step. */
+export function renewBeliefs() {
+  if (!beliefs.answer) return;
+  const { marginals, details = [], sampled = [] } = beliefsOnCards(beliefs.answer);
+  const idOf = (/** @type {string} */ name) => ids.get(name)?.id ?? 0;
+  Object.assign(beliefs, { before: beliefs.now, now: new Map(), detailsBefore: beliefs.details });
+  beliefs.details = new Map(details.map(([name, detail]) => [idOf(name), detail]));
+  beliefs.sampled = new Set(sampled.map(idOf));
+  for (const [name, row] of marginals) {
+    const stateIds = ids.get(name)?.stateIds ?? [];
+    for (const [place, id] of stateIds.entries()) beliefs.now.set(id, row[place] ?? 0);
   }
   show();
 }
@@ -54,6 +75,9 @@ function show() {
 }
 
 export function startBeliefs() {
+  on(["replaced"], () => {
+    beliefs.answer = null;
+  });
   on(["view"], () => {
     if (!inquiry.isBusy) return show();
     inquiry.refresh();

@@ -80,6 +80,7 @@ function match(parent, children) {
 function update(kept, model) {
   if (kept instanceof HTMLInputElement && model instanceof HTMLInputElement) {
     if (kept.value !== model.value) kept.value = model.value;
+    kept.checked = model.checked;
   }
   for (const name of new Set([...kept.getAttributeNames(), ...model.getAttributeNames()])) {
     const value = model.getAttribute(name);

@@ -2,6 +2,7 @@
 
 import { Dialog } from "./dialogs.js";
 import { byId, element, find } from "./dom.js";
+import { kind as modelKind } from "./kinds.js";
 import { offerLearning } from "./learning/dialog.js";
 import { clearNotices, notify } from "./notices.js";
 import { call } from "./server.js";
@@ -22,7 +23,7 @@ async function isTable(file) {
 
 /** @param {File} file */
 async function open(file) {
-  if (await isTable(file)) offerLearning(file);
+  if (await isTable(file)) (modelKind().takeTable ?? offerLearning)(file);
   else await act("open", { name: file.name }, file);
 }
 

@@ -1,6 +1,9 @@
 /** Start each part, then fetch the work from the server. */
 
 import { startBeliefs } from "./beliefs.js";
+import { startContinuous } from "./continuous/kind.js";
+import { startDecisions } from "./decisions/kind.js";
+import { startDynamic } from "./dynamic/kind.js";
 import { startFiles } from "./files.js";
 import { startArcs } from "./graph/arcs.js";
 import { startCards } from "./graph/cards.js";
@@ -27,6 +30,9 @@ startKeys();
 startPointer();
 startSearch();
 startEvidence();
+startContinuous();
+startDecisions();
+startDynamic();
 startTabs();
 startTrust();
 startCauses();

@@ -34,3 +34,29 @@ export function exponential(log) {
  * @param {number} p
  */
 export const finePercent = (p) => (p >= 0.1 ? percent(p) : `${rounded(100 * p, 3)}%`);
+
+/**
+ * A number to the place of its spread's third digit.
+ * @param {number} value
+ * @param {number} spread
+ */
+export function within(value, spread) {
+  if (!(spread > 0)) return exact(value);
+  const decimals = 2 - Math.floor(Math.log10(spread));
+  if (Math.abs(value) < 0.5 * 10 ** -decimals) return "0";
+  const size = Math.max(Math.abs(value), spread);
+  if (size >= 1e-3 && size < 1e7) return value.toFixed(Math.min(Math.max(decimals, 0), 12));
+  const digits = Math.floor(Math.log10(Math.abs(value))) + decimals;
+  return value.toExponential(Math.min(Math.max(digits, 0), 12));
+}
+
+/** A finding, without the noise of its last bits. @param {number} value */
+export const exact = (value) => rounded(value, 12);
+
+/** A utility, where null is what is forbidden. @param {number | null} value */
+export function amount(value) {
+  if (value === null) return "forbidden";
+  const size = Math.abs(value);
+  if (size >= 1e12) return value.toExponential(3);
+  return size >= 1e4 ? String(Math.round(value)) : rounded(value, 5);
+}

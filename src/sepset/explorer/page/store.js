@@ -33,7 +33,7 @@ export const state = {
 
   mode: recall("mode", /** @type {Mode} */ ("ask")),
   selected: recall("selected", /** @type {number | null} */ (null)),
-  selectedArc: /** @type {{parent: number, child: number} | null} */ (null),
+  selectedArc: /** @type {{parent: number, child: number, lag: number} | null} */ (null),
   trail: /** @type {Trail | null} */ (null),
 };
 
@@ -103,3 +103,6 @@ export function shownState(name, label) {
   const node = state.nodes.get(name);
   return node?.shown[node.states.indexOf(label)] ?? label;
 }
+
+/** What follows the name of a parent that lies in the past. @param {number} lag */
+export const lagNote = (lag) => (lag ? ` (t−${lag})` : "");

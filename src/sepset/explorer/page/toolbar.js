@@ -58,10 +58,28 @@ function switchTheme() {
   remember("theme", style.colorScheme);
 }
 
+/** The dialog for all that can be added, beside a node with states. */
+function startAdding() {
+  const dialog = new Dialog("add-dialog");
+  byId("add-other").onclick = () => dialog.open();
+  dialog.onSubmit(async (_, button) => {
+    dialog.box.close(); // first, so that the new node's name can have the focus
+    const role = /** @type {import("./types.js").Role | "time"} */ (button?.getAttribute("value"));
+    await (role === "time" ? act("make_dynamic") : addNode(undefined, role));
+  });
+}
+
+/** Parts of the page may be only for some kinds of model. */
+function drawKind() {
+  for (const part of document.querySelectorAll("[data-kinds]"))
+    part.toggleAttribute("hidden", !part.getAttribute("data-kinds")?.includes(state.network.kind));
+}
+
 export function startToolbar() {
   const help = new Dialog("help-dialog");
   document.documentElement.style.colorScheme = recall("theme", "");
   on(["view"], draw);
+  on(["network"], drawKind);
   on(["mode"], drawMode);
   on(["mode"], clearNotices);
   on(["replaced"], chooseMode);
@@ -71,6 +89,7 @@ export function startToolbar() {
   byId("undo").onclick = () => travel("undo");
   byId("redo").onclick = () => travel("redo");
   byId("add-node").onclick = () => addNode();
+  startAdding();
   byId("arrange").onclick = async () => (await act("arrange")) && introduce();
   byId("theme").onclick = switchTheme;
   byId("help").onclick = () => help.open();

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from sepset.explorer.questions import wording_conflicts
+from sepset.explorer.conflicts import wording_conflicts
 from sepset.explorer.scene import Scene
 from sepset.explorer.trust import checks, doubt
 from sepset.explorer.trust.answers import noting

@@ -1,22 +1,63 @@
-/** A card for each node: its name, and a bar for each state. */
+/** A card for each node: its name over a face, which for most has a bar for each state. */
 
 import { beliefs, freshness, trouble } from "../beliefs.js";
 import { byId, element } from "../dom.js";
+import { kind as modelKind } from "../kinds.js";
 import { percent } from "../numbers.js";
 import { labelOf, on, state } from "../store.js";
 import { inSight } from "./viewport.js";
 
-/** @import { Variable } from "../types.js" */
+/** @import { Finding, Role, Variable } from "../types.js" */
 /** @typedef {Record<"button" | "change" | "figure", HTMLElement> & {shown?: string}} Row */
-/** @typedef {{shape: string, box: HTMLElement, heading: HTMLElement, kind: HTMLElement, flag: HTMLElement, rows: Row[]}} Card */
+/**
+ * @typedef {object} Face What a card has below its heading.
+ * @property {HTMLElement[]} parts Those that are buttons can be reached by the arrow keys.
+ * @property {Row[]} rows One for each state.
+ * @property {() => void} show Draw its beliefs.
+ * @property {(finding: Finding | undefined) => string | undefined} [note] For the heading.
+ * @property {(isForced: boolean) => void} [press] A part that is no state was clicked, in Ask mode.
+ */
+/** @typedef {Face & {shape: string, box: HTMLElement, heading: HTMLElement, kind: HTMLElement, flag: HTMLElement}} Card */
 
-const KINDS = { observed: "observed", do: "do()", soft: "soft" };
+const KINDS = { observed: "observed", series: "observed", do: "do()", soft: "soft" };
 const FAR_SIZE = 24;
 const CATCH_UP_MILLISECONDS = 100;
 const LEAST_CHANGE = 0.0005;
 
 /** @type {Map<string, Card>} */
 export const cards = new Map();
+
+/** @type {Map<Role, (node: Variable) => Face>} */
+const faces = new Map();
+
+/**
+ * @param {Role} role
+ * @param {(node: Variable) => Face} newFace
+ */
+export const addFace = (role, newFace) => faces.set(role, newFace);
+
+/** @param {string} kind */
+export const span = (kind, text = "") => element("span", { class: kind }, text);
+
+/**
+ * @param {Variable} node
+ * @returns {Face}
+ */
+export function barsFace({ states, shown, stateIds }) {
+  const rows = states.map((label, place) => {
+    const [change, figure] = [span("change"), span("percent")];
+    const attributes = { class: "state", tabindex: -1, title: label, "data-state": place };
+    const button = element("button", attributes, span("label", shown[place]), change, figure);
+    return { button, change, figure };
+  });
+  const show = () =>
+    rows.forEach((row, place) => {
+      const id = stateIds[place] ?? 0;
+      const p = beliefs.now.get(id);
+      if (p !== undefined) showBelief(row, p, beliefs.before.get(id) ?? p);
+    });
+  return { parts: rows.map((row) => row.button), rows, show };
+}
 
 /**
  * The node, and the id of the state, of the card in which an event happened.
@@ -28,7 +69,12 @@ export function partAt(target) {
   if (!node || !(target instanceof Element)) return null;
   const row = target.closest(".state")?.getAttribute("data-state");
   const stateId = row ? node.stateIds[Number(row)] : undefined;
-  return { node, stateId, isHandle: target.matches(".handle") };
+  return {
+    node,
+    stateId,
+    isHandle: target.matches(".handle"),
+    isFace: Boolean(target.closest(".face")),
+  };
 }
 
 /** @param {Variable} node */
@@ -44,15 +90,7 @@ export function placeCard({ name, x, y, width, height }) {
  * @returns {Card}
  */
 function newCard(node, shape) {
-  /** @param {string} kind */
-  const span = (kind, text = "") => element("span", { class: kind }, text);
-  const rows = node.states.map((label, place) => {
-    const [change, figure] = [span("change"), span("percent")];
-    const attributes = { class: "state", tabindex: -1, title: label, "data-state": place };
-    const text = span("label", node.shown[place]);
-    const button = element("button", attributes, text, change, figure);
-    return { button, change, figure };
-  });
+  const face = (faces.get(node.role) ?? barsFace)(node);
   const label = labelOf(node.name);
   const names = label === node.name ? label : `${label} (${node.name})`;
   const title = node.description ? `${names}\n\n${node.description}` : names;
@@ -66,13 +104,18 @@ function newCard(node, shape) {
   );
   const box = element(
     "div",
-    { class: "card", role: "group", "aria-label": label, "data-name": node.name },
+    {
+      class: `card ${node.role}${node.isStatic ? " static" : ""}`,
+      role: "group",
+      "aria-label": label,
+      "data-name": node.name,
+    },
     heading,
-    ...rows.map((row) => row.button),
+    ...face.parts,
     flag,
     element("span", { class: "handle", title: "Drag to a child", "aria-hidden": "true" }, "+"),
   );
-  return { shape, box, heading, kind, flag, rows };
+  return { ...face, shape, box, heading, kind, flag };
 }
 
 const ruler = new OffscreenCanvas(1, 1).getContext("2d");
@@ -85,13 +128,13 @@ const widthInEms = (text) => (ruler?.measureText(text).width ?? 100 * text.lengt
  * @param {HTMLElement} part
  * @param {string} text
  */
-function write(part, text) {
+export function write(part, text) {
   if (part.textContent !== text) part.textContent = text;
 }
 
 function showNodes() {
   const shapeOf = (/** @type {Variable | undefined} */ node) =>
-    JSON.stringify([node?.stateIds, node?.title, node?.description, node?.states, node?.shown]);
+    JSON.stringify({ ...node, x: 0, y: 0, parents: [], lags: [] });
   for (const [name, card] of cards) {
     if (card.shape === shapeOf(state.nodes.get(name))) continue;
     card.box.remove();
@@ -105,6 +148,7 @@ function showNodes() {
     }
     placeCard(node);
   }
+  byId("cards").dataset.kind = state.network.kind;
   byId("empty").hidden = cards.size > 0;
 }
 
@@ -115,10 +159,13 @@ function showMarks() {
   const blocks = new Set(
     trail?.separated ? [...trail.cut, ...trail.reasons.map(([name]) => name)] : [],
   );
-  for (const [name, { box, kind, flag, rows }] of cards) {
-    const finding = state.findings.get(name);
+  for (const [name, { box, kind, flag, rows, note }] of cards) {
+    const [node, finding] = [state.nodes.get(name), modelKind().findingOnCard(name)];
     const isConflict = Boolean(finding && conflict?.includes(name));
-    write(kind, finding ? KINDS[finding.kind] : "");
+    write(
+      kind,
+      note?.(finding) ?? (finding ? KINDS[finding.kind] : node?.isStatic ? "static" : ""),
+    );
     const isUnfinished = Boolean(state.view?.unfinished.includes(name));
     const flags = {
       conflict: isConflict,
@@ -129,7 +176,7 @@ function showMarks() {
     box.classList.toggle("unfinished", isUnfinished);
     box.toggleAttribute("data-finding", Boolean(finding));
     box.classList.toggle("conflict", isConflict);
-    box.classList.toggle("selected", state.nodes.get(name)?.id === state.selected);
+    box.classList.toggle("selected", node?.id === state.selected);
     box.classList.toggle("on-trail", blocks.has(name) || Boolean(trail?.trail.includes(name)));
     rows.forEach(({ button }, place) => {
       const pressed = String(finding?.state === place);
@@ -148,12 +195,10 @@ function showBeliefs() {
 }
 
 /** @param {Variable} node */
-function showBeliefsOf({ name, stateIds }) {
-  cards.get(name)?.rows.forEach((row, place) => {
-    const id = stateIds[place] ?? 0;
-    const p = beliefs.now.get(id);
-    if (p !== undefined) showBelief(row, p, beliefs.before.get(id) ?? p);
-  });
+function showBeliefsOf({ name, id }) {
+  const card = cards.get(name);
+  card?.box.classList.toggle("sampled", beliefs.sampled.has(id));
+  card?.show();
 }
 
 /**

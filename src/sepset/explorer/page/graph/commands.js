@@ -1,12 +1,13 @@
 /** Changes that the pointer, the keys and the panels can all ask for. */
 
 import { element, find } from "../dom.js";
+import { kind as modelKind } from "../kinds.js";
 import { notify } from "../notices.js";
-import { labelOf, nameOf, placeOf, select, state } from "../store.js";
+import { labelOf, lagNote, nameOf, placeOf, select, state } from "../store.js";
 import { act } from "../sync.js";
 import { middle } from "./viewport.js";
 
-/** @import { Point } from "../types.js" */
+/** @import { Point, Role } from "../types.js" */
 
 const CLEARANCE = { x: 200, y: 120 };
 
@@ -16,16 +17,24 @@ const CLEARANCE = { x: 200, y: 120 };
  * @param {boolean} isForced
  */
 export function toggleState(node, stateId, isForced) {
-  const kind = isForced ? "do" : find("#click-kind", HTMLSelectElement).value;
-  act("toggle", () => ({ ...placeOf(node, stateId), kind }));
+  const [[action, more], kind] = [modelKind().observing("toggle"), clickKind(isForced)];
+  act(action, () => ({ ...placeOf(node, stateId), kind, ...more }));
 }
 
-/** Add a node, and offer its name for typing over. @param {Point} point */
-export async function addNode([x, y] = freePoint()) {
+/** Whether a finding is to be "observed", or set with "do". @param {boolean} isForced */
+export const clickKind = (isForced) =>
+  isForced ? "do" : find("#click-kind", HTMLSelectElement).value;
+
+/**
+ * Add a node, and offer its name for typing over.
+ * @param {Point} point
+ * @param {Role} role
+ */
+export async function addNode([x, y] = freePoint(), role = "chance") {
   const early = element("input", { class: "unseen", "aria-label": "Name" }); // for quick typists
   document.body.append(early);
   early.focus({ preventScroll: true });
-  const isAdded = await act("add_node", { x, y });
+  const isAdded = await act("add_node", { x, y, role });
   early.remove();
   if (!isAdded) return;
   select(state.network.nodes.at(-1)?.id ?? null);
@@ -43,10 +52,10 @@ export async function deleteNode(id) {
     notify(`Deleted ${label}. Undo brings it back.`);
 }
 
-/** @param {{parent: number, child: number}} arc */
-export async function deleteArc({ parent, child }) {
-  const label = `${labelOf(nameOf(parent))} → ${labelOf(nameOf(child))}`;
-  if (await act("delete_arc", () => ({ parent: nameOf(parent), child: nameOf(child) })))
+/** @param {{parent: number, child: number, lag: number}} arc */
+export async function deleteArc({ parent, child, lag }) {
+  const label = `${labelOf(nameOf(parent))}${lagNote(lag)} → ${labelOf(nameOf(child))}`;
+  if (await act("delete_arc", () => ({ parent: nameOf(parent), child: nameOf(child), lag })))
     notify(`Deleted the arc ${label}. Undo brings it back.`);
 }
 

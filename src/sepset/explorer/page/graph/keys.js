@@ -17,6 +17,9 @@ const LETTERS = {
   "-": () => zoom(1 / 1.3),
   0: fit,
   n: () => isBuilding() && addNode(),
+  c: () => isBuilding() && addNode(undefined, "number"),
+  d: () => isBuilding() && addNode(undefined, "decision"),
+  u: () => isBuilding() && addNode(undefined, "utility"),
 };
 
 /** @type {HTMLElement | undefined} */
@@ -29,6 +32,10 @@ function makeStop(button) {
   if (stop) stop.tabIndex = 0;
 }
 
+/** @param {string} name */
+const buttonsOf = (name) =>
+  cards.get(name)?.parts.filter((part) => part.tagName === "BUTTON") ?? [];
+
 /**
  * @param {string} name
  * @param {number} row -1 for the heading.
@@ -36,7 +43,7 @@ function makeStop(button) {
 export function focusCard(name, row = -1) {
   const card = cards.get(name);
   if (isFar()) reveal(name);
-  const button = card?.rows[row]?.button ?? card?.heading;
+  const button = buttonsOf(name)[row] ?? card?.heading;
   button?.focus({ preventScroll: true });
 }
 
@@ -47,7 +54,7 @@ export function focusCard(name, row = -1) {
 function onCard(event) {
   const part = partAt(event.target);
   if (!part) return false;
-  const { id, name, stateIds } = part.node;
+  const { id, name } = part.node;
   if (event.key === "Enter" && event.shiftKey && part.stateId && !isBuilding()) {
     toggleState(id, part.stateId, true);
     return true;
@@ -61,8 +68,9 @@ function onCard(event) {
       return { name, x: x + STEP * right, y: y + STEP * down };
     });
   } else if (down) {
-    const row = stateIds.indexOf(part.stateId ?? 0) + down;
-    focusCard(name, Math.min(Math.max(row, -1), stateIds.length - 1));
+    const buttons = buttonsOf(name);
+    const row = buttons.indexOf(/** @type {HTMLElement} */ (event.target)) + down;
+    focusCard(name, Math.min(Math.max(row, -1), buttons.length - 1));
   } else {
     const inReadingOrder = state.network.nodes.toSorted((a, b) => a.y - b.y || a.x - b.x);
     const next = inReadingOrder.at((inReadingOrder.indexOf(part.node) + right) % cards.size);
@@ -83,7 +91,7 @@ export function startKeys() {
     if (!stop?.isConnected) makeStop(cards.values().next().value?.heading);
   });
   byId("cards").addEventListener("focusin", ({ target }) => {
-    if (!(target instanceof HTMLElement)) return;
+    if (!(target instanceof HTMLButtonElement)) return;
     makeStop(target);
     if (target.matches(":focus-visible")) keepInSight(target);
   });

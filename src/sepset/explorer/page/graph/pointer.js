@@ -4,11 +4,12 @@
  */
 
 import { byId } from "../dom.js";
+import { kind } from "../kinds.js";
 import { pick } from "../panels/tabs.js";
 import { announce, isBuilding, nameOf, nodeWithId, select } from "../store.js";
 import { act } from "../sync.js";
 import { arcAt, showNewArc, straighten } from "./arcs.js";
-import { partAt, placeCard } from "./cards.js";
+import { cards, partAt, placeCard } from "./cards.js";
 import { addNode, toggleState } from "./commands.js";
 import { isFar, pan, pointAt, reveal, zoomToRead } from "./viewport.js";
 
@@ -76,8 +77,9 @@ function linking(parent) {
     drop(event) {
       showNewArc(parent, null);
       const child = partAt(document.elementFromPoint(event.clientX, event.clientY))?.node;
-      if (child && child.id !== parent.id)
-        act("add_arc", () => ({ parent: nameOf(parent.id), child: nameOf(child.id) }));
+      const lag = child?.id === parent.id ? 1 : 0; // back to its own card, it comes from its past
+      if (child && kind().lags.includes(lag))
+        act("add_arc", () => ({ parent: nameOf(parent.id), child: nameOf(child.id), lag }));
     },
   };
 }
@@ -120,6 +122,8 @@ function click(event) {
   if (!part) select(null, isBuilding() ? arc : null);
   else if (part.stateId && !isFar() && !isBuilding())
     toggleState(part.node.id, part.stateId, event.shiftKey);
+  else if (part.isFace && !isFar() && !isBuilding())
+    cards.get(part.node.name)?.press?.(event.shiftKey);
   else {
     pick(part.node.id);
     if (isFar() || event.detail > 1) reveal(part.node.name);

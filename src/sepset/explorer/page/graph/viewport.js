@@ -9,6 +9,7 @@ import { nodeWithId, on, state } from "../store.js";
 const [canvas, world] = [byId("canvas"), byId("world")];
 const [FARTHEST, NO_BARS, FAR, READABLE, NEAREST_FIT, NEAREST] = [0.01, 0.07, 0.36, 0.85, 1.4, 3];
 const MARGIN = 12;
+const LOOP = 18; // how far an arc from a card's own past sticks out
 
 const view = recall("viewport", { x: 0, y: 0, scale: 1, width: 0, height: 0, lineage: 0 });
 let settling = 0;
@@ -128,8 +129,10 @@ function followResize() {
 /** The box around all the cards. */
 function bounds() {
   const { nodes } = state.network;
-  const xs = nodes.flatMap(({ x, width }) => [x - width / 2, x + width / 2]);
-  const ys = nodes.flatMap(({ y, height }) => [y - height / 2, y + height / 2]);
+  const loops = (/** @type {Variable} */ { name, parents }) =>
+    LOOP * parents.filter((parent) => parent === name).length;
+  const xs = nodes.flatMap((n) => [n.x - n.width / 2, n.x + n.width / 2 + loops(n)]);
+  const ys = nodes.flatMap((n) => [n.y - n.height / 2 - loops(n), n.y + n.height / 2]);
   return {
     left: Math.min(...xs),
     right: Math.max(...xs),

@@ -19,9 +19,12 @@ import { act, send } from "../sync.js";
 const READINGS = {
   automatic: "Automatic",
   labels: "A state for each value",
+  number: "A number",
   bins: "Bins, so many:",
   edges: "Bins, cut at:",
   weights: "Row weights",
+  sequence: "Sequences",
+  time: "Times",
   nothing: "Leave out",
 };
 const FILE_OPTIONS = ["delimiter", "decimal", "encoding", "sheet"];
@@ -47,6 +50,8 @@ export function plan() {
     strays_are_gaps: "strays" in fields,
     file: Object.fromEntries(given.map((option) => [option, fields[option]])),
     columns,
+    numbers: "numbers" in fields,
+    lags: Number(fields.lags || 1),
   };
 }
 
@@ -119,6 +124,10 @@ function columnList({ columns, readings, problem, remarks }) {
 }
 
 function draw() {
+  const { task } = plan();
+  const hasSteps = choices.columns.some(([, how]) => how === "sequence" || how === "time");
+  byId("keep-numbers").hidden = task === "fit";
+  byId("lags").hidden = !(task === "learn" && hasSteps);
   byId("columns").ariaBusy = String(preview.isBusy);
   redraw(byId("columns"), [answerOf(preview, columnList)]);
   preview.refresh();
@@ -135,6 +144,7 @@ export function showLearningDialog(complaint = "") {
     if (!(field instanceof HTMLInputElement)) continue;
     const value = choices.fields[field.name] ?? (field.name === "task" ? "learn" : "");
     if (field.type === "text") field.value = value;
+    else if (field.type === "number") field.value = value || "1";
     else field.checked = field.value === value;
     field.disabled = field.value.startsWith("fit") && field.name === "task" && !state.nodes.size;
   }

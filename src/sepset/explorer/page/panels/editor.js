@@ -2,23 +2,26 @@
 
 import { element } from "../dom.js";
 import { deleteArc, deleteNode } from "../graph/commands.js";
+import { kind } from "../kinds.js";
 import { notify } from "../notices.js";
-import { announce, labelOf, nameOf, nodeWithId, placeOf, state } from "../store.js";
+import { announce, labelOf, lagNote, nameOf, nodeWithId, placeOf, state } from "../store.js";
 import { act } from "../sync.js";
-import { isTableOpen, toggleTable } from "../table/pane.js";
+import { hasTable, isTableOpen, toggleTable } from "../table/pane.js";
 import { textBox } from "../typing.js";
-import { hint, nodeChooser, nodeLink, removeButton } from "./parts.js";
+import { chooser, hint, nodeChooser, nodeLink, removeButton } from "./parts.js";
 
 /** @import { Variable } from "../types.js" */
 
 /** @type {number | null} */
 let newParent = null;
+let newLag = 0;
 
 /**
  * Two buttons that move an item of a list.
+ * @template T
  * @param {string} subject
- * @param {number} id
- * @param {number[]} list
+ * @param {T} id
+ * @param {T[]} list
  * @param {(by: number) => unknown} move
  */
 function moveButtons(subject, id, list, move) {
@@ -31,7 +34,9 @@ function moveButtons(subject, id, list, move) {
 }
 
 /** @param {Variable} node */
-function states({ id, stateIds, states: labels }) {
+function states({ id, stateIds, states: labels, role }) {
+  if (!labels.length) return [];
+  const [noun, title] = role === "decision" ? ["option", "Option"] : ["state", "State"];
   const lines = stateIds.map((stateId, place) => {
     const label = labels[place] ?? "";
     const move = (/** @type {number} */ by) =>
@@ -40,56 +45,73 @@ function states({ id, stateIds, states: labels }) {
       "div",
       { class: "line item" },
       textBox({ action: "rename_state", node: id, stateId }, label, {
-        "aria-label": `State ${place + 1}`,
+        "aria-label": `${title} ${place + 1}`,
       }),
-      ...moveButtons(`the state ${label}`, stateId, stateIds, move),
-      removeButton(`Delete the state ${label}`, () =>
+      ...moveButtons(`the ${noun} ${label}`, stateId, stateIds, move),
+      removeButton(`Delete the ${noun} ${label}`, () =>
         act("delete_state", () => placeOf(id, stateId)),
       ),
     );
   });
   const add = () => act("add_state", () => ({ name: nameOf(id) }));
   return [
-    element("h3", {}, "States"),
+    element("h3", {}, `${title}s`),
     element("div", {}, ...lines),
-    element("button", { onclick: add }, "Add a state"),
+    element("button", { onclick: add }, role === "decision" ? "Add an option" : "Add a state"),
   ];
 }
 
 /** @param {Variable} node */
 function parents(node) {
-  const ids = node.parents.map((name) => state.nodes.get(name)?.id ?? 0);
-  const ends = (/** @type {number} */ parent) => ({
-    parent: nameOf(parent),
-    child: nameOf(node.id),
-  });
-  const lines = ids.map((parent) => {
-    const label = labelOf(nameOf(parent));
-    const move = (/** @type {number} */ by) => act("move_parent", () => ({ ...ends(parent), by }));
+  const arcs = node.parents.map((name, place) => ({
+    parent: state.nodes.get(name)?.id ?? 0,
+    lag: node.lags[place] ?? 0,
+  }));
+  /** @type {(parent: number, lag: number) => object} */
+  const ends = (parent, lag) => ({ parent: nameOf(parent), child: nameOf(node.id), lag });
+  const keys = arcs.map(({ parent, lag }) => `${parent} ${lag}`);
+  const lines = arcs.map(({ parent, lag }) => {
+    const label = labelOf(nameOf(parent)) + lagNote(lag);
+    const move = (/** @type {number} */ by) =>
+      act("move_parent", () => ({ ...ends(parent, lag), by }));
+    const link = nodeLink(nameOf(parent));
+    link.append(lagNote(lag));
     return element(
       "div",
       { class: "line item" },
-      nodeLink(nameOf(parent)),
-      ...moveButtons(`the parent ${label}`, parent, ids, move),
-      removeButton(`Delete the arc from ${label}`, () => deleteArc({ parent, child: node.id })),
+      link,
+      ...moveButtons(`the parent ${label}`, `${parent} ${lag}`, keys, move),
+      removeButton(`Delete the arc from ${label}`, () =>
+        deleteArc({ parent, child: node.id, lag }),
+      ),
     );
   });
-  const others = state.network.nodes.filter(({ id }) => id !== node.id && !ids.includes(id));
+  const { lags } = kind();
+  const lag = lags.includes(newLag) ? newLag : 0;
+  const others = state.network.nodes.filter(
+    ({ id, role, isStatic }) =>
+      role !== "utility" && (lag ? !isStatic : id !== node.id) && !keys.includes(`${id} ${lag}`),
+  );
   const chosen = others.find(({ id }) => id === newParent)?.id ?? null;
   // A button, since arrow keys change a list's choice at every step.
   const add = () =>
-    chosen ? act("add_arc", () => ends(chosen)) : notify("Choose the new parent first.");
-  const choose = (/** @type {number | null} */ id) => {
-    newParent = id;
+    chosen ? act("add_arc", () => ends(chosen, lag)) : notify("Choose the new parent first.");
+  /** @type {(id: number | null, lag: number) => void} */
+  const choose = (id, lag) => {
+    [newParent, newLag] = [id, lag];
     announce("panels");
   };
+  const whens = lags.map(
+    (each) => /** @type {[string, string]} */ ([`${each}`, each ? `t−${each}` : "t"]),
+  );
   return [
-    element("h3", {}, "Parents"),
+    element("h3", {}, node.role === "decision" ? "Known beforehand" : "Parents"),
     element("div", {}, ...lines),
     element(
       "div",
-      { class: "line ends-level" },
-      nodeChooser("New parent", chosen, choose, others),
+      { class: "line ends-level new-parent" },
+      lags.length > 1 && chooser("At step", whens, `${lag}`, (to) => choose(newParent, Number(to))),
+      nodeChooser("New parent", chosen, (id) => choose(id, lag), others),
       element("button", { onclick: add }, "Add the arc"),
     ),
   ];
@@ -113,11 +135,14 @@ function nodeEditor(node) {
     node.description ? hint(node.description) : null,
     ...states(node),
     ...parents(node),
+    ...kind().settings(node),
     element(
       "p",
       { class: "group" },
       element("button", { onclick: () => deleteNode(node.id) }, "Delete the node"),
-      !isTableOpen() && element("button", { onclick: toggleTable }, "Show its table"),
+      hasTable(node) &&
+        !isTableOpen() &&
+        element("button", { onclick: toggleTable }, "Show its table"),
     ),
   );
 }
@@ -128,12 +153,21 @@ export const editorPanel = {
     const [node, arc] = [nodeWithId(state.selected), state.selectedArc];
     if (node) return [nodeEditor(node)];
     const [parent, child] = [nodeWithId(arc?.parent), nodeWithId(arc?.child)];
-    if (!(arc && parent && child?.parents.includes(parent.name)))
+    const isThere = child?.parents.some(
+      (name, i) => name === parent?.name && child.lags[i] === arc?.lag,
+    );
+    if (!(arc && parent && child && isThere))
       return [
         hint("Click a card to edit its name, states, parents and table."),
         hint("Double-click the background for a new node, and drag from a card's ⊕ for an arc."),
       ];
-    const ends = element("span", {}, nodeLink(parent.name), " → ", nodeLink(child.name));
+    const ends = element(
+      "span",
+      {},
+      nodeLink(parent.name),
+      `${lagNote(arc.lag)} → `,
+      nodeLink(child.name),
+    );
     const remove = element("button", { onclick: () => deleteArc(arc) }, "Delete the arc");
     return [element("p", { class: "line" }, ends, remove)];
   },

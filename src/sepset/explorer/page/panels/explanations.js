@@ -2,6 +2,7 @@
 
 import { element } from "../dom.js";
 import { Inquiry } from "../inquiry.js";
+import { isKind } from "../kinds.js";
 import { finePercent } from "../numbers.js";
 import { labelOf, shownState, state } from "../store.js";
 import { answerOf, hint, ranked } from "./parts.js";
@@ -60,6 +61,7 @@ function list([best, ...others]) {
 /** @type {import("./parts.js").Panel} */
 export const explanationsPanel = {
   inquiry,
+  applies: () => isKind("discrete"),
   draw: () => [
     hint("The most probable states of all the other nodes, taken together. Unusual ones are bold."),
     answerOf(inquiry, list),

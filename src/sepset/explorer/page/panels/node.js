@@ -1,10 +1,12 @@
 /** The selected node in Ask mode: its notes, soft evidence on it, and the ways to its table. */
 
+import { numberForm } from "../continuous/entry.js";
 import { element } from "../dom.js";
+import { isKind } from "../kinds.js";
 import { recall, remember } from "../memory.js";
 import { labelOf, nameOf, nodeWithId, setMode, state } from "../store.js";
 import { act } from "../sync.js";
-import { isTableOpen, toggleTable } from "../table/pane.js";
+import { hasTable, isTableOpen, toggleTable } from "../table/pane.js";
 import { hint } from "./parts.js";
 
 /** @import { Variable } from "../types.js" */
@@ -53,7 +55,13 @@ function softEvidence(node) {
 export const nodePanel = {
   draw() {
     const node = nodeWithId(state.selected);
-    if (!node) return [hint("Click a node's name for its table, and to give it soft evidence.")];
+    const takesWeights = !isKind("dynamic");
+    if (!node)
+      return [
+        hint(
+          `Click a node's name for its table${takesWeights ? ", and to give it soft evidence" : ""}.`,
+        ),
+      ];
     return [
       element(
         "div",
@@ -63,14 +71,16 @@ export const nodePanel = {
         element(
           "p",
           { class: "group" },
-          element(
-            "button",
-            { onclick: toggleTable },
-            `${isTableOpen() ? "Hide" : "Show"} its table`,
-          ),
+          hasTable(node) &&
+            element(
+              "button",
+              { onclick: toggleTable },
+              `${isTableOpen() ? "Hide" : "Show"} its table`,
+            ),
           element("button", { onclick: () => setMode("build") }, "Edit it"),
         ),
-        softEvidence(node),
+        (node.role === "number" || node.hasBins) && numberForm(node),
+        node.role === "chance" && takesWeights && softEvidence(node),
       ),
     ];
   },

@@ -64,7 +64,7 @@ function drawTabs() {
     const onclick = () => showPanel(title);
     return element("button", { ...looks, tabindex: isChosen ? 0 : -1, onclick, onkeydown }, title);
   });
-  redraw(byId("tabs"), tabs);
+  redraw(byId("tabs"), tabs.length > 1 ? tabs : []);
 }
 
 /** Only the panel in sight asks its question. */

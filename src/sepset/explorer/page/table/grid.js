@@ -12,7 +12,12 @@ import { forgetTyping, textBox } from "../typing.js";
 const [FEWEST_DIGITS, MOST_DIGITS] = [8, 24];
 
 /** @type {(row: Row, place: number) => string} */
-const textOf = ({ values, draft }, place) => draft?.texts[place] ?? rounded(values[place] ?? 0, 6);
+const textOf = ({ values, draft }, place) =>
+  draft?.texts[place] ?? (values[place] === null ? "forbidden" : digitsOf(values[place] ?? 0));
+
+/** Six digits, but all of the whole part. @param {number} value */
+const digitsOf = (value) =>
+  rounded(value, Math.min(Math.max(6, Math.log10(Math.abs(value)) + 1), 15));
 
 /**
  * Act on one unfinished row, or on all of the node's.

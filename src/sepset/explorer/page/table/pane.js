@@ -7,11 +7,18 @@ import { answerOf, hint, removeButton } from "../panels/parts.js";
 import { announce, isBuilding, labelOf, nodeWithId, on, state } from "../store.js";
 import { fixConditions, gridTable, settle } from "./grid.js";
 
-/** @import { Grid } from "../types.js" */
+/** @import { Grid, Variable } from "../types.js" */
 
 const isOpenIn = recall("table open", { ask: false, build: true });
-const turned = recall("table page", { node: 0, page: 0 });
+const turned = recall("table page", {
+  node: 0,
+  page: 0,
+  step: /** @type {number | null} */ (null),
+});
 let isTall = false;
+
+/** @param {Variable} node */
+export const hasTable = (node) => node.role !== "decision";
 
 export const isTableOpen = () => isOpenIn[state.mode];
 
@@ -20,7 +27,9 @@ const inquiry = new Inquiry(
   "table",
   () => {
     const node = isTableOpen() && nodeWithId(state.selected);
-    return node ? { name: node.name, page: turned.node === node.id ? turned.page : 0 } : null;
+    if (!(node && hasTable(node))) return null;
+    const { page, step } = turned.node === node.id ? turned : { page: 0, step: null };
+    return { name: node.name, page, step };
   },
   { subject: () => state.view?.revision },
 );
@@ -36,17 +45,32 @@ function toggleHeight() {
   announce("panels");
 }
 
+/** @param {typeof turned} place */
+function turnTo(place) {
+  remember("table page", Object.assign(turned, place));
+  announce("panels");
+}
+
+/** A variable of a dynamic network may have other tables for its first steps. @param {Grid} grid */
+function stepChooser({ node, step, steps }) {
+  const buttons = steps.map((first, place) => {
+    const last = (steps[place + 1] ?? Infinity) - 1;
+    const range = last === first ? `Step ${first}` : `Steps ${first} to ${last}`;
+    const onclick = () => turnTo({ node, page: 0, step: last < Infinity ? first : null });
+    const looks = { "aria-pressed": String(first === step), onclick };
+    return element("button", looks, last < Infinity ? range : `From step ${first}`);
+  });
+  return element("div", { class: "group" }, ...(steps.length > 1 ? buttons : []));
+}
+
 /** @param {Grid} grid */
-function pager({ node, page, pages }) {
+function pager({ node, page, pages, step, steps }) {
   /**
    * @param {string} text
    * @param {number} to
    */
   const turn = (text, to) => {
-    const onclick = () => {
-      remember("table page", Object.assign(turned, { node, page: to }));
-      announce("panels");
-    };
+    const onclick = () => turnTo({ node, page: to, step: steps.length > 1 ? step : null });
     return element("button", { disabled: to < 0 || to >= pages, onclick }, text);
   };
   return [turn("Earlier rows", page - 1), `${page + 1} of ${pages}`, turn("Later rows", page + 1)];
@@ -63,6 +87,7 @@ function heading(grid) {
     "div",
     { class: "table-heading" },
     element("h2", {}, labelOf(grid.name)),
+    stepChooser(grid),
     hint(isBuilding() ? grid.meaning : `${grid.meaning} Switch to Build to edit.`),
     element("div", { class: "group" }, ...(hasDrafts ? forAll : [])),
     element("div", { class: "group" }, ...(grid.pages > 1 ? pager(grid) : [])),
@@ -74,7 +99,7 @@ function heading(grid) {
 /** @param {Grid} grid */
 function content(grid) {
   if (grid.node !== state.selected) return [hint("Working…")];
-  const scroller = { class: "grid", "data-key": `${grid.node} ${grid.page}` };
+  const scroller = { class: "grid", "data-key": `${grid.node} ${grid.step} ${grid.page}` };
   return [heading(grid), element("div", scroller, gridTable(grid, inquiry.revision))];
 }
 

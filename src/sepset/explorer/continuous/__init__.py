@@ -1,0 +1,1 @@
+"""Continuous variables in the explorer: their densities, and numbers as findings."""

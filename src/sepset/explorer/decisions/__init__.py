@@ -1,0 +1,1 @@
+"""Influence diagrams in the explorer: what each option is worth, and the best strategy."""

@@ -1,0 +1,63 @@
+"""The questions of the Strategy panel: the policies, the risk, and what is worth finding out."""
+
+from functools import lru_cache
+from typing import Any, cast
+
+import sepset as ss
+from sepset.errors import collecting_warnings
+from sepset.explorer.scene import Scene
+from sepset.explorer.wording import finite, for_page
+
+_MOST_LISTED, _MOST_SITUATIONS = 25, 2**16
+
+
+def diagram_of(scene: Scene) -> ss.InfluenceDiagram:
+    return cast(ss.InfluenceDiagram, scene.intervened)
+
+
+@lru_cache(maxsize=1)  # the cards ask first, and then the panel
+def solved(scene: Scene) -> ss.Strategy:
+    return ss.solve(diagram_of(scene), **scene.evidence)
+
+
+def strategy(scene: Scene) -> dict[str, Any]:
+    """Return the policy of each open decision, and each total utility with its probability."""
+    best = solved(scene)
+    return {
+        "policies": [
+            _policy(best[d], scene.net[d].states) for d in best if d not in scene.findings
+        ],
+        "risk": [[finite(total), p] for total, p in best.risk_profile().items()],
+    }
+
+
+def _policy(policy: ss.Policy, options: tuple[str, ...]) -> dict[str, Any]:
+    """Describe the likeliest of the situations that can arise, in the order of their states."""
+    n = len(policy.parents)
+    found = {"name": policy.decision, "parents": policy.parents}
+    if len(policy) > _MOST_SITUATIONS:
+        return found | {"rows": [], "more": len(policy)}
+    frame = policy.to_frame()
+    chances = frame[:, n + 2]
+    places = chances.arg_sort(descending=True).head(min(_MOST_LISTED, int((chances > 0).sum())))
+    rows = [
+        {
+            "situation": row[:n],
+            "choice": row[n],
+            "tied": row[n + 1],
+            "probability": row[n + 2],
+            "value": finite(row[n + 3 + options.index(row[n])]),
+        }
+        for row in frame[places.sort()].rows()
+    ]
+    return found | {"rows": rows, "more": int((chances > 0).sum()) - len(rows)}
+
+
+def worth_knowing(scene: Scene, decision: str) -> dict[str, Any]:
+    """Return the variables that would gain the most if they were known before a decision."""
+    with collecting_warnings() as remarks:
+        items = ss.value_of_information(diagram_of(scene), decision, **scene.evidence)
+    return {
+        "gains": [[each.variable, finite(each.gain)] for each in items[:_MOST_LISTED] if each.gain],
+        "remarks": [for_page(remark, scene.net) for remark in remarks],
+    }

@@ -1,0 +1,1 @@
+"""Dynamic networks in the explorer: findings at each step, and beliefs over time."""

@@ -1,0 +1,90 @@
+"""One sequence of a table in long form, as a dynamic network's findings."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+import sepset as ss
+from sepset.errors import counted
+from sepset.explorer.dynamic.actions import MAX_STEPS, dbn_of
+from sepset.explorer.models import states_of
+from sepset.explorer.scene import Finding, Scene
+
+_MOST_LISTED = 1000
+
+
+def sequences_in(path: Path, sequence: str | None) -> dict[str, Any]:
+    """Return a table's columns, and the first keys of its sequences, with the rows of each."""
+    frame = ss.read_table(path).to_frame()
+    keys = _texts(frame, sequence).drop_nulls().to_frame("key")
+    counts = keys.group_by("key", maintain_order=True).len()
+    return {"columns": frame.columns, "keys": counts.head(_MOST_LISTED).rows(), "all": len(counts)}
+
+
+def with_sequence(
+    scene: Scene, path: Path, sequence: str | None, time: str | None, key: str | None
+) -> Scene:
+    """Return the scene with one sequence in the place of its observations. Any do() stays."""
+    dbn, frame = dbn_of(scene), ss.read_table(path).to_frame()
+    clock = "·" * (1 + max(map(len, [*dbn, *frame.columns])))  # no other name is as long
+    found = ss.posteriors(_reader(dbn, clock), path, sequence=sequence, time=time)
+    is_own = _texts(frame, sequence) == key if sequence else pl.repeat(True, len(frame), eager=True)
+    if not len(rows := is_own.arg_true().to_numpy()):
+        raise ss.InvalidArgument("The table has no row" + (f" for “{key}”." if sequence else "."))
+    steps = found[clock][rows, 0].round().astype(int)
+    if (length := int(steps.max()) + 1) > MAX_STEPS:
+        raise ss.TooLarge(
+            f"That sequence has {counted(length, 'step')}, and the explorer shows {MAX_STEPS:,}. "
+            "`sepset posteriors` takes any length."
+        )
+
+    def by_step(cells: list[Any], otherwise: Any) -> list[Any]:
+        placed = dict(zip(steps.tolist(), cells, strict=True))
+        return [placed.get(step, otherwise) for step in range(length)]
+
+    findings = {name: each for name, each in scene.findings.items() if each.kind == "do"}
+    for name in (name for name in dbn if name not in findings):
+        cells = by_step(_cells(dbn[name], found[name][rows]), None)
+        if (finding := Finding.of_series(cells)) and name in dbn.static:
+            state, value = (cells[0], None) if states_of(dbn[name]) else (None, cells[0])
+            finding = Finding("observed", state, value=value)
+        findings |= {name: finding} if finding else {}
+    labels = by_step(_texts(frame, time).gather(rows).to_list(), "") if time else []
+    timeline = scene.timeline._replace(steps=length, labels=tuple(labels))
+    return replace(scene, findings=findings, timeline=timeline)
+
+
+def _reader(dbn: ss.DynamicNetwork, clock: str) -> ss.DynamicNetwork:
+    """Return the variables without arcs, and a `clock` that counts the steps.
+
+    Its posteriors are sure just where a cell shows something, and its clock tells each row's step.
+    So labels, bins, dates and skipped times are read as everywhere else.
+    """
+    nodes: list[Any] = [
+        ss.Node(name, states, (), np.full(len(states), 1 / len(states)), bins=n.bins, title=n.title)
+        if (states := states_of(n))
+        else ss.GaussianNode(name, table=ss.Normal(0, 1e50), title=n.title)
+        for name, n in dbn.items()
+    ]
+    ticks = [ss.Normal(0, 0), ss.Normal(1, 0, {ss.past(clock): 1})]
+    return ss.DynamicNetwork(
+        [*nodes, *(ss.GaussianNode(clock, table=t) for t in ticks)], dbn.static
+    )
+
+
+def _cells(node: ss.Node, posteriors: np.ndarray) -> list[Any]:
+    if not states_of(node):
+        return [None if sd else mean for mean, sd in posteriors.tolist()]
+    is_sure = (posteriors.max(axis=1) > 0.75) & (len(node.states) > 1)
+    return [int(p.argmax()) if sure else None for p, sure in zip(posteriors, is_sure, strict=True)]
+
+
+def _texts(frame: pl.DataFrame, column: str | None) -> pl.Series:
+    if column is None:
+        return pl.Series(dtype=pl.String)
+    if column not in frame.columns:
+        raise ss.InvalidArgument(f"The table has no column “{column}”.")
+    return frame[column].cast(pl.String).str.strip_chars()
