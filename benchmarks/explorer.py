@@ -1,5 +1,7 @@
 """Time the explorer in headless Chromium: from a click until the new bars are painted.
 
+The slower figures of a large model, such as each option's expected utility, follow them.
+
 python benchmarks/explorer.py NETWORKS_FOLDER [NETWORK ...]
 
 The names mixed, diagram and dynamic stand for made-up models of 100 nodes.
@@ -30,7 +32,7 @@ WATCH = """() => {
         for (const name of ["pointerup", "keydown"])
             addEventListener(name, begin, { once: true, capture: true });
         const watcher = new MutationObserver(() => {
-            if (evidence.ariaBusy === "true") return;
+            if (!start || evidence.ariaBusy === "true") return;
             watcher.disconnect();
             requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - start)));
         });
@@ -108,7 +110,9 @@ def click(page: Page, name: str, finding: int | float) -> float:
         page.keyboard.press("Enter")
     else:
         page.locator(f'.card[data-name="{name}"] .state').nth(finding).click()
-    return page.evaluate("() => window.took")
+    took = page.evaluate("() => window.took")
+    page.wait_for_selector("#evidence:not(.awaited)")
+    return took
 
 
 def milliseconds_a_frame(page: Page, steps: int = 60) -> float:

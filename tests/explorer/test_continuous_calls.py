@@ -8,7 +8,7 @@ from explorer_calls import BIRDS, Desk, N
 
 import sepset as ss
 from sepset.explorer.consent import NeedsConsent
-from sepset.explorer.continuous.densities import summary
+from sepset.explorer.continuous.densities import summaries
 from sepset.explorer.learning_plans import LearningPlan
 
 BREEDS = ss.Node("breeds", ["yes", "no"], table=ss.Softmax({"yes": (-8, {"mass": 0.002})}))
@@ -47,7 +47,8 @@ def test_the_interval_and_the_density_are_the_mixtures(normals, transform):
         "x", ["a"], {"p": N(*normals[0]), "q": N(*normals[1])}, transform=transform
     )
     belief = ss.query(ss.Network([ss.Node("a", ["p", "q"], table=[0.97, 0.03]), node]), "x")
-    found, (low, high) = summary(node, belief), belief.quantile([0.025, 0.975])
+    other = BIRDS["dive"], ss.query(BIRDS, "dive")
+    [_, found], (low, high) = summaries([other, (node, belief)]), belief.quantile([0.025, 0.975])
     assert [found["low"], found["high"]] == pytest.approx([low, high], abs=1e-4 * (high - low))
     masses = np.diff(belief.cdf(np.linspace(*found["ends"], len(found["heights"]) + 1)))
     assert found["heights"] == pytest.approx(masses / masses.max(), abs=0.006)
@@ -130,7 +131,8 @@ def test_a_mixed_network_is_built_from_nothing():
     desk.do("move_parent", parent="Number2", child="Number3", by=-1)
     desk.do("rename_node", name="Number2", to="x")
     assert desk.type("Number3", 1, 2, "3")  # the draft has stayed with its row
-    assert not (desk.type("Number3", 1, 1, "2") or desk.type("Node4", 1, 0, "-1.5"))
+    assert not desk.type("Number3", 1, 1, "2")
+    assert not desk.type("Node4", 1, 0, "-1.5")
     assert desk.net["Number3"].table == {"yes": N(0, 1), "no": N(0, 2, {"x": 3})}
     assert desk.net["Node4"].local.scores["yes"] == (pytest.approx(np.log(0.25)), {"Number3": -1.5})
     assert desk.saved("built.json") == desk.net

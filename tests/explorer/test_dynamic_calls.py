@@ -44,6 +44,15 @@ def test_smoothing_filtering_and_do():
     assert "do(rain = no)" in desk.picture()
 
 
+def test_a_network_that_is_wider_than_long_has_the_same_answers():
+    desk = Desk(WEATHER, {"umbrella[1]": "yes", "climate": "dry"})
+    desk.do("set_steps", steps=3)
+    expected = ss.posteriors(WEATHER, {"umbrella": [None, "yes", None], "climate": ["dry"] * 3})
+    for name in WEATHER:
+        np.testing.assert_allclose(series(desk, name), expected[name])
+    assert desk.ask("beliefs")["logEvidence"] == pytest.approx(expected.log_evidence.sum())
+
+
 def test_numbers_over_time():
     desk = Desk(TANK, {"gauge[0]": 48})
     desk.do("enter_number_at", name="gauge", text="52.5", kind="observed", step=4)
@@ -84,7 +93,8 @@ def test_a_sequence_is_loaded_with_its_skipped_days_in_any_order():
 
     desk = Desk(TANK)
     desk.do("hold_table", name="tank.csv", content=b"gauge;note\n0,1;a\n;b\n-3e7;c\n")
-    desk.do("load_sequence", sequence=None, time=None, key=None)
+    with pytest.warns(ss.SepsetWarning, match="matching no variable: 'note'"):
+        desk.do("load_sequence", sequence=None, time=None, key=None)
     assert desk.workspace.given == {"gauge[0]": 0.1, "gauge[2]": -3e7}
 
 

@@ -21,6 +21,7 @@ from gestures import (
 from playwright.sync_api import expect
 
 import sepset as ss
+from sepset.explorer import questions
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -79,7 +80,8 @@ def test_numbers_are_shown_typed_and_built(visit):
     assert page.locator("img").count() == 1  # the logo
 
 
-def test_a_diagram_is_solved_and_built(visit):
+def test_a_diagram_is_solved_and_built(visit, monkeypatch):
+    monkeypatch.setattr(questions, "_MOST_NODES_AT_ONCE", 2)  # so that oil counts as large
     page, oil = visit(), ss.example("oil")
     button(page, "Add other…").click()
     page.get_by_role("button", name="A decision").click()

@@ -19,13 +19,17 @@ class Kind:
     def beliefs(self, scene: Scene) -> dict[str, Any]:
         """Return the `marginals` of the variables with states, and the `logEvidence`.
 
-        Other kinds add `details` for their own cards, and `remarks`.
+        Other kinds add `details` for their own cards, and `remarks`. An answer that `isPartial`
+        leaves its slower figures to `rest_of_beliefs`, so that the bars need not wait for them.
         """
         found = ss.marginals(scene.intervened, **scene.evidence)
         return {
             "marginals": [[name, each.probabilities.tolist()] for name, each in found.items()],
             "logEvidence": ss.log_evidence(scene.intervened, **scene.evidence),
         }
+
+    def rest_of_beliefs(self, scene: Scene) -> dict[str, Any]:
+        return {"logEvidence": ss.log_evidence(scene.intervened, **scene.evidence)}
 
     def scene(self, document: Document, given: Given | None) -> Scene:
         """Return the scene in which these findings are observed."""

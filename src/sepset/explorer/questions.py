@@ -14,16 +14,26 @@ from sepset.explorer.scene import Scene
 from sepset.explorer.wording import finite, for_page, title_of
 
 _EXPLANATIONS, _MAX_LISTED = 5, 25
+_MOST_NODES_AT_ONCE = 40  # in a larger model, the page asks for the rest of its beliefs later
 
 
 def beliefs(scene: Scene) -> dict[str, Any]:
     """Return what the cards show, as `Kind.beliefs` has it, or the problem that prevents it."""
     try:
-        return kind_of(scene.document).beliefs(scene)
+        found = kind_of(scene.document).beliefs(scene)
+        if not found.get("isPartial") or len(scene.net) > _MOST_NODES_AT_ONCE:
+            return found
+        rest = rest_of_beliefs(scene)
+        details = [*found.get("details", ()), *rest.get("details", ())]
+        return found | rest | {"details": details, "isPartial": False}
     except ss.ImpossibleEvidence as error:
         return conflict(scene, error)
     except (ss.TooLarge, ss.InvalidArgument, ss.InvalidModel) as error:
         return {"problem": for_page(str(error), scene.net), "conflict": []}
+
+
+def rest_of_beliefs(scene: Scene) -> dict[str, Any]:
+    return kind_of(scene.document).rest_of_beliefs(scene)
 
 
 def table(scene: Scene, name: str, page: int, step: int | None = None) -> dict[str, Any]:
@@ -156,6 +166,7 @@ def _blocking_nodes(
 
 QUESTIONS: dict[str, Callable[..., Any]] = {
     "beliefs": beliefs,
+    "rest_of_beliefs": rest_of_beliefs,
     "table": table,
     "explanations": explanations,
     "information": information,

@@ -1,5 +1,11 @@
-"""What a number's card shows of a mixture: its mean, its central 95%, and its density."""
+"""What a number's card shows of a mixture: its mean, its central 95%, and its density.
 
+`Mixture.quantile` finds every digit for one variable. A click needs a card's few digits for many,
+so here all the mixtures' components lie in one array.
+"""
+
+from collections.abc import Sequence
+from itertools import groupby
 from statistics import NormalDist
 from typing import Any
 
@@ -12,50 +18,74 @@ from sepset.explorer.wording import finite
 _COLUMNS = 48
 _SHARES = np.array([0.001, 0.025, 0.975, 0.999])  # the plot's ends, around those of the interval
 _SCORES = np.array([NormalDist().inv_cdf(share) for share in _SHARES])
-_CUTS = np.linspace(0, 1, 33)
-_PRECISION, _MOST_ROUNDS = 1e-3, 70  # before interpolating, as a share of the interval's width
+_CUTS = np.linspace(0, 1, 9)
+_PRECISION, _MOST_ROUNDS = 1e-4, 100  # as a share of the interval's width
+_COMPONENTS_AT_ONCE = 2**14
+
+Belief = tuple[ss.GaussianNode, ss.Mixture]
 
 
-def summary(node: ss.GaussianNode, belief: ss.Mixture) -> dict[str, Any]:
-    """Return the figures, and `heights` from 0 to 1 over equal steps between the two `ends`.
+def summaries(beliefs: Sequence[Belief]) -> list[dict[str, Any]]:
+    """Return each one's figures, and `heights` from 0 to 1 over equal steps between two `ends`.
 
     A height is the probability of its step, so no narrow peak falls between two.
     """
-    mean, sd = belief.mean, belief.sd
-    found = {"mean": finite(mean), "sd": finite(sd)}
-    if not sd:
-        return found
-    first, low, high, last = quantiles = _quantiles(node, belief).tolist()
-    if not np.isfinite(quantiles).all():
-        return found
-    margin = (last - first) / _COLUMNS or sd
-    edges = np.linspace(first - margin, last + margin, _COLUMNS + 1)
-    if belief.sds.any():
-        masses = np.diff(belief.cdf(edges))
-    else:  # a sampler's many points, for which cdf is slow
-        masses, _ = np.histogram(_restored(node, belief.means), edges, weights=belief.weights)
-    heights = (masses / (masses.max() or 1)).round(2).tolist()
-    return found | {"low": low, "high": high, "ends": [edges[0], edges[-1]], "heights": heights}
+    found = [{"mean": finite(each.mean), "sd": finite(each.sd)} for _, each in beliefs]
+    spread = [place for place, each in enumerate(found) if each["sd"]]
+    turns = np.cumsum([len(mixture.means) for _, mixture in beliefs]) // _COMPONENTS_AT_ONCE
+    for _, group in groupby(spread, turns.__getitem__):
+        places = list(group)
+        for place, plot in zip(places, _plots([beliefs[i] for i in places]), strict=True):
+            found[place] |= plot
+    return found
 
 
-def _quantiles(node: ss.GaussianNode, belief: ss.Mixture) -> Floats:
-    """Return them to the digits that a card shows. `quantile` finds all, and takes far longer."""
-    if not belief.sds.any():
-        return np.asarray(belief.quantile(_SHARES))
-    own = belief.means + np.outer(_SCORES, belief.sds)
-    low, high, rows = own.min(axis=1), own.max(axis=1), np.arange(len(_SHARES))
-    found = low
-    for _ in range(_MOST_ROUNDS if len(belief.means) > 1 else 0):
-        points = low[:, None] + np.outer(high - low, _CUTS)
-        below = belief.cdf(_restored(node, points))
-        after = (below < _SHARES[:, None]).sum(axis=1).clip(1, len(_CUTS) - 1)
-        low, high = points[rows, after - 1], points[rows, after]
-        start, rise = below[rows, after - 1], below[rows, after] - below[rows, after - 1]
-        found = low + (high - low) * ((_SHARES - start) / np.maximum(rise, 1e-300)).clip(0, 1)
-        if (high - low).max() <= _PRECISION * (found[2] - found[1]):
-            break
-    return _restored(node, found)
+@np.errstate(all="ignore")
+def _plots(beliefs: Sequence[Belief]) -> list[dict[str, Any]]:
+    """One that is too narrow or too wide for floats has no plot."""
+    mixtures, transforms = _Mixtures([m for _, m in beliefs]), [n.transform for n, _ in beliefs]
+    pairs = zip(transforms, mixtures.quantiles(), strict=True)
+    first, low, high, last = np.array([t.inverse(own) if t else own for t, own in pairs]).T
+    margins = np.where(last > first, (last - first) / _COLUMNS, [m.sd for _, m in beliefs])
+    edges = np.linspace(first - margins, last + margins, _COLUMNS + 1, axis=1)
+    points = np.array([t(own) if t else own for t, own in zip(transforms, edges, strict=True)])
+    masses = np.diff(mixtures.cdf(points))
+    heights = (masses / masses.max(axis=1, keepdims=True)).round(2).tolist()
+    return [
+        {"low": a, "high": b, "ends": [ends[0], ends[-1]], "heights": own}
+        if np.isfinite([*own, ends[0], ends[-1]]).all()
+        else {}
+        for a, b, ends, own in zip(low, high, edges, heights, strict=True)
+    ]
 
 
-def _restored(node: ss.GaussianNode, transformed: Floats) -> Floats:
-    return node.transform.inverse(transformed) if node.transform else transformed
+class _Mixtures:
+    """Several mixtures, before any transform is undone. Arrays have a row for each."""
+
+    def __init__(self, mixtures: Sequence[ss.Mixture]) -> None:
+        self._sizes = np.array([len(each.means) for each in mixtures])
+        self._starts = self._sizes.cumsum() - self._sizes
+        parts = [np.array([each.weights, each.means, each.sds]) for each in mixtures]
+        self._weights, self._means, self._sds = np.hstack(parts)[..., None]
+
+    def cdf(self, points: Floats) -> Floats:
+        from scipy.special import ndtr
+
+        apart = points.repeat(self._sizes, axis=0) - self._means
+        below, smooth = (apart >= 0).astype(float), self._sds[:, 0] > 0
+        below[smooth] = ndtr(apart[smooth] / self._sds[smooth])
+        return np.add.reduceat(below * self._weights, self._starts)
+
+    def quantiles(self) -> Floats:
+        """Each lies between those of the components. That stretch is cut up, again and again."""
+        own = self._means + self._sds * _SCORES
+        low, high = (ufunc.reduceat(own, self._starts) for ufunc in (np.minimum, np.maximum))
+        for _ in range(_MOST_ROUNDS):
+            width = np.maximum(low[:, 2] - high[:, 1], 0)[:, None]
+            if (high - low <= _PRECISION * width + 1e-15 * np.abs(high)).all():
+                break
+            points = low[..., None] + (high - low)[..., None] * _CUTS
+            below = self.cdf(points.reshape(len(points), -1)).reshape(points.shape)
+            after = (below < _SHARES[:, None]).sum(axis=2, keepdims=True).clip(1, len(_CUTS) - 1)
+            low, high = (np.take_along_axis(points, at, 2)[..., 0] for at in (after - 1, after))
+        return np.asarray((low + high) / 2)

@@ -4,7 +4,7 @@ from typing import Any, cast
 
 import sepset as ss
 from sepset.explorer.continuous import actions  # noqa: F401  (which registers them)
-from sepset.explorer.continuous.densities import summary
+from sepset.explorer.continuous.densities import summaries
 from sepset.explorer.kind import Kind
 from sepset.explorer.scene import Scene
 
@@ -15,10 +15,9 @@ class Mixed(Kind):
     """A network with continuous variables."""
 
     def beliefs(self, scene: Scene) -> dict[str, Any]:
-        net, evidence = scene.intervened, scene.evidence
-        found = mixed_beliefs(net, evidence)
-        is_known = not {*evidence["given"], *evidence["likelihood"]}.intersection(found["sampled"])
-        return found | {"logEvidence": ss.log_evidence(net, **evidence) if is_known else None}
+        found = mixed_beliefs(scene.intervened, scene.evidence)
+        is_exact = scene.findings.keys().isdisjoint(found["sampled"])
+        return found | {"logEvidence": None, "isPartial": is_exact}
 
 
 def mixed_beliefs(net: ss.Network, evidence: dict[str, Any]) -> dict[str, Any]:
@@ -43,7 +42,9 @@ def mixed_beliefs(net: ss.Network, evidence: dict[str, Any]) -> dict[str, Any]:
     numbers = {name: cast(ss.GaussianNode, net[name]) for name in net.continuous}
     return {
         "marginals": [[v, found[v].probabilities.tolist()] for v in net if v not in numbers],
-        "details": [[name, summary(node, found[name])] for name, node in numbers.items()],
+        "details": [
+            *zip(numbers, summaries([(n, found[v]) for v, n in numbers.items()]), strict=True)
+        ],
         "sampled": sampled,
         "remarks": remarks,
     }

@@ -27,23 +27,29 @@ class Diagram(Kind):
     }
 
     def beliefs(self, scene: Scene) -> dict[str, Any]:
-        diagram, evidence = diagram_of(scene), scene.evidence
-        with collecting_warnings() as warnings:
-            best = solved(scene)
-            found = mixed_beliefs(best.network, evidence)
-            for name in diagram.decisions if diagram.utilities else ():
-                found["details"].append([name, _options(scene, best, name)])
-        for name in diagram.utilities:
-            is_sampled = not set(diagram[name].parents).isdisjoint(found["sampled"])
-            mean = _mean(diagram[name], best.network, evidence | (SAMPLING if is_sampled else {}))
-            found["details"].append([name, {"value": finite(mean)}])
-            found["sampled"] += [name] if is_sampled else []
-        remarks = [*_what_is_lacking(diagram), *found["remarks"], *dict.fromkeys(warnings)]
+        diagram, (best, warnings) = diagram_of(scene), solved(scene)
+        found = mixed_beliefs(best.network, scene.evidence)
+        sampled = set(found["sampled"])
+        found["sampled"] += [
+            u for u in diagram.utilities if sampled.intersection(diagram[u].parents)
+        ]
+        remarks = [*_what_is_lacking(diagram), *found["remarks"], *warnings]
         return found | {
             "expectedUtility": finite(best.expected_utility),
             "logEvidence": None,
             "remarks": [for_page(remark, scene.net) for remark in remarks],
+            "isPartial": True,
         }
+
+    def rest_of_beliefs(self, scene: Scene) -> dict[str, Any]:
+        """Each decision's options take a solution of their own."""
+        diagram, (best, _) = diagram_of(scene), solved(scene)
+        with collecting_warnings():  # which solving has given already
+            options = [
+                [d, _options(scene, best, d)] for d in diagram.decisions if diagram.utilities
+            ]
+        means = ((u, _mean(diagram[u], best.network, scene.evidence)) for u in diagram.utilities)
+        return {"details": [*options, *([name, {"value": finite(mean)}] for name, mean in means)]}
 
     def scene(self, document: Document, given: Given | None) -> Scene:
         diagram = cast(ss.InfluenceDiagram, document.net)
@@ -84,7 +90,10 @@ def _by_place(options: tuple[str, ...], values: Mapping[str, Any]) -> dict[int, 
 def _mean(utility: ss.Node, net: ss.Network, question: dict[str, Any]) -> float:
     if not utility.parents:
         return float(utility.table)
-    chances = ss.query(net, utility.parents, **question).probabilities
+    try:
+        chances = ss.query(net, utility.parents, **question).probabilities
+    except ss.InvalidArgument:  # below a Softmax, where the parents' own beliefs are sampled too
+        chances = ss.query(net, utility.parents, **question, **SAMPLING).probabilities
     return float(np.sum(chances * np.where(chances > 0, utility.table, 0)))
 
 

@@ -16,13 +16,15 @@ def diagram_of(scene: Scene) -> ss.InfluenceDiagram:
 
 
 @lru_cache(maxsize=1)  # the cards ask first, and then the panel
-def solved(scene: Scene) -> ss.Strategy:
-    return ss.solve(diagram_of(scene), **scene.evidence)
+def solved(scene: Scene) -> tuple[ss.Strategy, list[str]]:
+    """Return the best strategy, with any warnings about it."""
+    with collecting_warnings() as warnings:
+        return ss.solve(diagram_of(scene), **scene.evidence), warnings
 
 
 def strategy(scene: Scene) -> dict[str, Any]:
     """Return the policy of each open decision, and each total utility with its probability."""
-    best = solved(scene)
+    best, _ = solved(scene)
     return {
         "policies": [
             _policy(best[d], scene.net[d].states) for d in best if d not in scene.findings

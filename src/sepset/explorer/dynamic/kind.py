@@ -1,7 +1,9 @@
-"""A dynamic network's beliefs at every step, from one call of `posteriors`."""
+"""A dynamic network's beliefs at every step."""
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
 from dataclasses import replace
 from math import inf
 from pathlib import Path
@@ -20,6 +22,7 @@ from sepset.explorer.wording import for_page
 from sepset.model.evidence import Evidence, Given
 
 _AT_STEP = re.compile(r"(.+)\[(\d{1,9})\]", re.DOTALL)
+_MOST_UNROLLED, _QUICK = 2500, 1e7  # nodes, and multiplications
 
 
 class Dynamic(Kind):
@@ -30,6 +33,9 @@ class Dynamic(Kind):
         dbn, remarks = cast(ss.DynamicNetwork, scene.intervened), list[str]()
         if not dbn:
             return {"series": [], "logEvidence": 0.0}
+        if _suits_unrolling(scene):
+            with suppress(ss.TooLarge, ss.ImpossibleEvidence):  # which posteriors can place
+                return self._from_unrolled(scene)
         cases, filtering = _cases(scene), scene.timeline.filtering
         with collecting_warnings():  # of an impossible sequence, which is told below
             try:
@@ -52,6 +58,19 @@ class Dynamic(Kind):
             "sampled": dbn.names if is_sampled else [],
             "remarks": remarks,
         }
+
+    def rest_of_beliefs(self, scene: Scene) -> dict[str, Any]:
+        net = _unrolled(scene.document, scene.timeline.steps)
+        return {"logEvidence": ss.log_evidence(net, self.given(scene))}
+
+    def _from_unrolled(self, scene: Scene) -> dict[str, Any]:
+        dbn, steps = dbn_of(scene), scene.timeline.steps
+        found = ss.marginals(_unrolled(scene.document, steps), self.given(scene), max_work=_QUICK)
+        series = [
+            [v, [found[_at(dbn, v, step)].probabilities.tolist() for step in range(steps)]]
+            for v in dbn
+        ]
+        return {"series": series, "logEvidence": None, "isPartial": True}
 
     def scene(self, document: Document, given: Given | None) -> Scene:
         scene = Scene(document, timeline=Timeline(MAX_STEPS))
@@ -79,7 +98,7 @@ class Dynamic(Kind):
 
     def given(self, scene: Scene) -> dict[str, Any]:
         return {
-            name if name in dbn_of(scene).static else f"{name}[{step}]": cell
+            _at(dbn_of(scene), name, step): cell
             for name in scene.findings
             for step, cell in enumerate(_column(scene, name))
             if cell is not None
@@ -87,6 +106,25 @@ class Dynamic(Kind):
 
     def draw(self, scene: Scene, path: Path, bars: bool, trail: Sequence[str]) -> None:
         ss.draw(pictured(scene), path)
+
+
+def _suits_unrolling(scene: Scene) -> bool:
+    """Whether it is a wide network over few steps, for which `posteriors` is slow to set up.
+
+    The unrolled network keeps its junction tree from one click to the next.
+    """
+    n, (steps, filtering, _) = len(scene.net), scene.timeline
+    is_plain = not (filtering or scene.net.continuous or scene.values_of("do"))
+    return is_plain and n > steps and n * steps <= _MOST_UNROLLED
+
+
+@lru_cache(maxsize=1)
+def _unrolled(document: Document, steps: int) -> ss.Network:
+    return cast(ss.DynamicNetwork, document.net).unroll(steps)
+
+
+def _at(dbn: ss.DynamicNetwork, name: str, step: int) -> str:
+    return name if name in dbn.static else f"{name}[{step}]"
 
 
 def _column(scene: Scene, name: str) -> list[Any]:

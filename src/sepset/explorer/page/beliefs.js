@@ -2,6 +2,7 @@
 
 import { Inquiry } from "./inquiry.js";
 import { kind } from "./kinds.js";
+import { notify } from "./notices.js";
 import { announce, on, state } from "./store.js";
 
 /** @import { Beliefs, NoBeliefs } from "./types.js" */
@@ -23,9 +24,45 @@ export const beliefs = {
 // As they were when the answer came, since a name may be another node's by now.
 let ids = state.nodes;
 let { beliefsOnCards } = kind();
+const idOf = (/** @type {string} */ name) => ids.get(name)?.id ?? 0;
 
 /** @type {Inquiry<Beliefs | NoBeliefs>} */
 const inquiry = new Inquiry("beliefs", () => ({}), { taken });
+
+/** @type {Inquiry<Partial<Beliefs>>} */
+const rest = new Inquiry("rest_of_beliefs", () => (inquiry.isCurrent && partial() ? {} : null), {
+  taken: restTaken,
+});
+/** The last of those, which stays on show until the next comes, while the network is the same. */
+let lastRest = { revision: 0, figures: /** @type {Partial<Beliefs>} */ ({}) };
+
+function partial() {
+  const { answer } = inquiry;
+  return answer && "isPartial" in answer && answer.isPartial ? answer : null;
+}
+
+/** @param {Beliefs} answer */
+function completed(answer) {
+  if (!answer.isPartial || lastRest.revision !== state.network.revision) return answer;
+  const details = [...(answer.details ?? []), ...(lastRest.figures.details ?? [])];
+  return { ...answer, ...lastRest.figures, details };
+}
+
+function restTaken() {
+  const [answer, figures] = [partial(), rest.answer];
+  if (figures instanceof Error) notify(figures.message, "alert");
+  lastRest = {
+    revision: state.network.revision,
+    figures: (figures instanceof Error ? null : figures) ?? {},
+  };
+  if (answer) beliefs.answer = completed(answer);
+  for (const [name, detail] of lastRest.figures.details ?? [])
+    beliefs.details.set(idOf(name), detail);
+  show();
+}
+
+/** Whether the slower figures on show are still those of earlier findings. */
+export const isRestAwaited = () => rest.isBusy;
 
 export const retryBeliefs = () => inquiry.retry();
 
@@ -46,7 +83,7 @@ export function freshness() {
 function taken() {
   const { answer } = inquiry;
   if (answer && "logEvidence" in answer) {
-    beliefs.answer = answer;
+    beliefs.answer = completed(answer);
     ids = state.nodes;
     beliefsOnCards = kind().beliefsOnCards;
     return renewBeliefs();
@@ -58,7 +95,6 @@ function taken() {
 export function renewBeliefs() {
   if (!beliefs.answer) return;
   const { marginals, details = [], sampled = [] } = beliefsOnCards(beliefs.answer);
-  const idOf = (/** @type {string} */ name) => ids.get(name)?.id ?? 0;
   Object.assign(beliefs, { before: beliefs.now, now: new Map(), detailsBefore: beliefs.details });
   beliefs.details = new Map(details.map(([name, detail]) => [idOf(name), detail]));
   beliefs.sampled = new Set(sampled.map(idOf));
@@ -72,6 +108,7 @@ export function renewBeliefs() {
 function show() {
   clearTimeout(patience);
   announce("beliefs");
+  if (rest.isBusy) requestAnimationFrame(() => setTimeout(() => rest.refresh())); // once painted
 }
 
 export function startBeliefs() {

@@ -62,6 +62,7 @@
  * @property {[string, any][]} [details] What the other faces of cards show.
  * @property {string[]} [sampled] The nodes whose figures are estimates.
  * @property {string[]} [remarks]
+ * @property {boolean} [isPartial] Whether its slower figures have to be asked for.
  * @property {number | null} [expectedUtility] Null is minus infinity, here and in all utilities.
  * @property {[string, number[][]][]} [series] By step: the probabilities, or the mean and sd.
  *

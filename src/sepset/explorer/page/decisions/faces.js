@@ -1,6 +1,6 @@
 /** The cards of decisions and of utilities. */
 
-import { beliefs } from "../beliefs.js";
+import { beliefs, isRestAwaited } from "../beliefs.js";
 import { barsFace, span, write } from "../graph/cards.js";
 import { amount, percent } from "../numbers.js";
 
@@ -24,6 +24,7 @@ export function decisionFace(node) {
       const value = options()?.values[place];
       const isBest = Boolean(options()?.best.includes(place));
       button.classList.toggle("best", isBest);
+      button.classList.toggle("awaited", isRestAwaited());
       button.style.setProperty("--belief", `${100 * p}%`);
       button.title = `${node.states[place]}: taken with probability ${percent(p)}`;
       write(change, isBest ? "★ best" : "");
@@ -43,7 +44,8 @@ export function utilityFace({ id }) {
   figure.title = "Its expected value under the best strategy";
   function show() {
     const found = beliefs.details.get(id);
-    if (found) write(figure, amount(found.value));
+    figure.parentElement?.classList.toggle("awaited", isRestAwaited());
+    write(figure, found ? amount(found.value) : "–");
   }
   return { parts: [figure], rows: [], show };
 }

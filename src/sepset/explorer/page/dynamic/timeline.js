@@ -20,6 +20,8 @@ const MOST_WORDED_STEPS = 40;
 const MOST_AXIS_LABELS = 10;
 const N_COLOURS = 8;
 
+let scrolled = 0; // kept here, since reading it would force a layout at each click
+
 /** What is being typed in one of the pane's boxes, so that a redraw leaves it alone. */
 let typed = { key: "", text: "" };
 
@@ -142,12 +144,12 @@ function lane(node, rows) {
 
 /** Only the lanes in sight are drawn, and those that Tab would come to next. */
 function lanes() {
-  const [top, series] = [scroller()?.scrollTop ?? 0, new Map(beliefs.answer?.series)];
+  const [top, series] = [scrolled, new Map(beliefs.answer?.series)];
   const [first, last] = [top / LANE_HEIGHT - 2, (top + 0.3 * innerHeight) / LANE_HEIGHT + 1];
   const focused = document.activeElement?.closest(".lane")?.getAttribute("data-name");
   return state.network.nodes.map((node, place) => {
     const isShown = (place > first && place < last) || node.name === focused;
-    return isShown ? lane(node, series.get(node.name) ?? []) : element("div", { class: "lane" });
+    return isShown ? lane(node, series.get(node.name) ?? []) : element("div", { class: "unlit" });
   });
 }
 
@@ -214,9 +216,13 @@ function heading() {
 
 function draw() {
   const pane = byId("timeline");
-  if (!isKind("dynamic") || isBuilding()) return pane.replaceChildren();
+  if (!isKind("dynamic") || isBuilding()) {
+    scrolled = 0;
+    return pane.replaceChildren();
+  }
   const { steps } = timeline();
-  pane.style.cssText = `--steps:${steps};--step:${step()}`;
+  pane.style.setProperty("--steps", String(steps));
+  pane.style.setProperty("--step", String(step()));
   pane.classList.toggle("worded", steps <= MOST_WORDED_STEPS);
   pane.dataset.freshness = freshness();
   redraw(pane, [heading(), axis(), element("div", { class: "lanes", tabindex: -1 }, ...lanes())]);
@@ -235,7 +241,11 @@ function follow() {
 export function startTimeline() {
   on(["beliefs", "marks", "mode"], draw);
   on(["marks"], follow);
-  byId("timeline").addEventListener("scroll", draw, true);
+  const onScroll = () => {
+    scrolled = scroller()?.scrollTop ?? 0;
+    draw();
+  };
+  byId("timeline").addEventListener("scroll", onScroll, true);
   addEventListener("resize", draw);
   document.addEventListener("keydown", ({ key, target, ctrlKey, metaKey }) => {
     const by = Number(key === ".") - Number(key === ",");

@@ -1,6 +1,6 @@
 /** The findings, their probability, and why there is none. */
 
-import { beliefs, freshness, retryBeliefs, trouble } from "../beliefs.js";
+import { beliefs, freshness, isRestAwaited, retryBeliefs, trouble } from "../beliefs.js";
 import { byId, element, redraw } from "../dom.js";
 import { kind } from "../kinds.js";
 import { exact, exponential, rounded } from "../numbers.js";
@@ -65,6 +65,7 @@ function draw() {
   const retractAll = element("button", { onclick: () => act("retract") }, "Retract all");
   byId("evidence").ariaBusy = String(freshness() === "waiting");
   byId("evidence").dataset.freshness = freshness();
+  byId("evidence").classList.toggle("awaited", isRestAwaited());
   redraw(byId("evidence"), [
     element("div", { class: "line verdict" }, verdict(), chips.length > 0 && retractAll),
     element("ul", { class: "chips" }, ...chips),
