@@ -20,7 +20,7 @@ def test_the_cards_and_the_panel_have_raiffas_figures():
     assert [details[name]["value"] for name in OIL.utilities] == pytest.approx([-10, 32.5])
     assert dict(found["marginals"])["Drill"] == pytest.approx([0.59, 0.41])
     strategy = desk.ask("strategy")
-    assert dict(strategy["risk"]) == pytest.approx({-80: 0.2, -10: 0.41, 40: 0.21, 190: 0.18})
+    assert {total: p for total, _, p in strategy["risk"]} == pytest.approx({-80: 0.2, -10: 0.41, 40: 0.21, 190: 0.18})
     rules = [
         (*row["situation"], row["choice"], row["value"]) for row in strategy["policies"][1]["rows"]
     ]
@@ -94,6 +94,14 @@ def test_an_open_order_and_an_unknown_number_name_the_way_forward():
     assert (
         desk.ask("beliefs")["expectedUtility"] == ss.solve(diagram, {"gauge": 1.5}).expected_utility
     )
+
+
+def test_many_totals_are_gathered_into_ranges():
+    die = ss.Node("die", range(25), table=[0.04] * 25)
+    desk = Desk(ss.InfluenceDiagram([die, ss.Utility("u", ["die"], [-inf, *range(24)])]))
+    ranges = desk.ask("strategy")["risk"]
+    assert [each[:2] for each in ranges] == [[None, None], *([n, n + 1] for n in range(0, 24, 2))]
+    assert [each[2] for each in ranges] == pytest.approx([0.04, *[0.08] * 12])
 
 
 def test_a_format_that_cannot_hold_it_says_so():

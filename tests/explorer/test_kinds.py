@@ -101,7 +101,7 @@ def test_a_diagram_is_solved_and_built(visit, monkeypatch):
     start_from(page, "oil")
     expect(card(page, "Test").locator(".state")).to_have_text(["yes★ best22.5", "no20"])
     expect(card(page, "Drill")).to_contain_text("if taken now")
-    expect(page.locator(".policy tbody tr").nth(1)).to_have_text("yesclosedyes24.0%77.5")
+    expect(page.locator(".policy tbody tr").nth(1)).to_have_text("closedyes24.0%77.5")
     risk = [f"{total:g}{p:.1%}" for total, p in ss.solve(oil).risk_profile().items()]
     expect(page.locator(".risk tr")).to_have_text(risk)
     expect(page.locator(".gains li")).to_have_text(["Oil+32.5"])
@@ -133,6 +133,9 @@ def test_beliefs_over_time(visit):
     days = {"umbrella": [None, None, "yes"]}
     shows(page, "rain", f"{ss.posteriors(weather, days)['rain'][1, 0]:.1%}")
     expect(card(page, "umbrella")).not_to_contain_text("observed")
+    page.locator("[data-name=rain] .course").click(position={"x": 3, "y": 9})
+    expect(page.locator("#timeline h2")).to_have_text("Step 0")
+    button(page, "Later step").click()
     box(page, "Given").select_option("filtering")
     shows(page, "rain", f"{ss.posteriors(weather, days, filtering=True)['rain'][1, 0]:.1%}")
     box(page, "ground at step 1").select_option("dry")

@@ -3,12 +3,14 @@
 from functools import lru_cache
 from typing import Any, cast
 
+import numpy as np
+
 import sepset as ss
 from sepset.errors import collecting_warnings
 from sepset.explorer.scene import Scene
 from sepset.explorer.wording import finite, for_page
 
-_MOST_LISTED, _MOST_SITUATIONS = 25, 2**16
+_MOST_LISTED, _MOST_SITUATIONS, _MOST_OUTCOMES = 25, 2**16, 12
 
 
 def diagram_of(scene: Scene) -> ss.InfluenceDiagram:
@@ -23,14 +25,28 @@ def solved(scene: Scene) -> tuple[ss.Strategy, list[str]]:
 
 
 def strategy(scene: Scene) -> dict[str, Any]:
-    """Return the policy of each open decision, and each total utility with its probability."""
+    """Return the policy of each open decision, and the risk profile."""
     best, _ = solved(scene)
     return {
         "policies": [
             _policy(best[d], scene.net[d].states) for d in best if d not in scene.findings
         ],
-        "risk": [[finite(total), p] for total, p in best.risk_profile().items()],
+        "risk": _risk(best),
     }
+
+
+def _risk(best: ss.Strategy) -> list[list[float | None]] | None:
+    """Return ranges of the total utility, each with its probability. Few totals get one each."""
+    try:
+        totals, chances = np.array([*best.risk_profile().items()]).T
+    except ss.TooLarge:
+        return None
+    starts = np.arange(len(totals))
+    if len(totals) > _MOST_OUTCOMES:
+        edges = np.linspace(totals[np.isfinite(totals)][0], totals[-1], _MOST_OUTCOMES + 1)
+        starts = np.union1d([0], np.searchsorted(totals, edges[:-1]))
+    lasts, sums = np.append(totals[starts[1:] - 1], totals[-1]), np.add.reduceat(chances, starts)
+    return [[finite(a), finite(b), p] for a, b, p in zip(totals[starts], lasts, sums, strict=True)]
 
 
 def _policy(policy: ss.Policy, options: tuple[str, ...]) -> dict[str, Any]:

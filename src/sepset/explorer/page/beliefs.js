@@ -18,9 +18,13 @@ export const beliefs = {
   details: /** @type {Map<number, any>} */ (new Map()),
   detailsBefore: /** @type {Map<number, any>} */ (new Map()),
   sampled: /** @type {Set<number>} */ (new Set()),
-  answer: /** @type {Beliefs | null} */ (null),
+  /** The last answer about the network that is open. */
+  get answer() {
+    return last.lineage === state.network.lineage ? last.answer : null;
+  },
 };
 
+const last = { lineage: 0, answer: /** @type {Beliefs | null} */ (null) };
 // As they were when the answer came, since a name may be another node's by now.
 let ids = state.nodes;
 let { beliefsOnCards } = kind();
@@ -55,7 +59,7 @@ function restTaken() {
     revision: state.network.revision,
     figures: (figures instanceof Error ? null : figures) ?? {},
   };
-  if (answer) beliefs.answer = completed(answer);
+  if (answer) last.answer = completed(answer);
   for (const [name, detail] of lastRest.figures.details ?? [])
     beliefs.details.set(idOf(name), detail);
   show();
@@ -83,7 +87,7 @@ export function freshness() {
 function taken() {
   const { answer } = inquiry;
   if (answer && "logEvidence" in answer) {
-    beliefs.answer = completed(answer);
+    Object.assign(last, { lineage: state.network.lineage, answer: completed(answer) });
     ids = state.nodes;
     beliefsOnCards = kind().beliefsOnCards;
     return renewBeliefs();
@@ -112,9 +116,6 @@ function show() {
 }
 
 export function startBeliefs() {
-  on(["replaced"], () => {
-    beliefs.answer = null;
-  });
   on(["view"], () => {
     if (!inquiry.isBusy) return show();
     inquiry.refresh();

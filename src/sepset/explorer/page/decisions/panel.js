@@ -11,12 +11,11 @@ import { announce, labelOf, shownState, state } from "../store.js";
 /**
  * @typedef {{situation: string[], choice: string, tied: string | null, probability: number, value: number | null}} Rule
  * @typedef {{name: string, parents: string[], rows: Rule[], more: number}} Policy
- * @typedef {[total: number | null, probability: number]} Outcome
- * @typedef {{policies: Policy[], risk: Outcome[]}} Strategy
+ * @typedef {[from: number | null, to: number | null, probability: number]} Outcome
+ * @typedef {{policies: Policy[], risk: Outcome[] | null}} Strategy
  * @typedef {{gains: [string, number | null][], remarks: string[]}} Gains
  */
 
-const MOST_OUTCOMES = 12;
 const MOST_NODES_UNASKED = 30; // the diagram is solved again for each
 
 let chosen = recall("decision", /** @type {number | null} */ (null));
@@ -47,22 +46,32 @@ const gains = new Inquiry("worth_knowing", () => {
 /** @param {Policy} policy */
 function policyTable({ name, parents, rows, more }) {
   const figure = { class: "score" };
+  const stateOf = (/** @type {Rule | undefined} */ rule, /** @type {number} */ place) =>
+    shownState(parents[place] ?? "", rule?.situation[place] ?? "");
+  // What is the same in every situation is said once, which leaves the table room.
+  const places = [...parents.keys()];
+  const varying = places.filter((i) =>
+    rows.some((rule) => stateOf(rule, i) !== stateOf(rows[0], i)),
+  );
+  const fixed = places
+    .filter((i) => rows.length && !varying.includes(i))
+    .map((i) => `${labelOf(parents[i] ?? "")} = ${stateOf(rows[0], i)}`);
   const head = element(
     "tr",
     {},
-    ...parents.map((parent) => element("th", { scope: "col" }, labelOf(parent))),
+    ...varying.map((i) => element("th", { scope: "col" }, labelOf(parents[i] ?? ""))),
     element("th", { scope: "col" }, "choose"),
     element("th", { scope: "col", ...figure }, "chance"),
     element("th", { scope: "col", ...figure }, "utility"),
   );
-  const lines = rows.map(({ situation, choice, tied, probability, value }) =>
+  const lines = rows.map((rule) =>
     element(
       "tr",
       {},
-      ...situation.map((label, i) => element("td", {}, shownState(parents[i] ?? "", label))),
-      element("td", {}, element("strong", {}, choice), tied && ` or ${tied}`),
-      element("td", figure, percent(probability)),
-      element("td", figure, amount(value)),
+      ...varying.map((i) => element("td", {}, stateOf(rule, i))),
+      element("td", {}, element("strong", {}, rule.choice), rule.tied && ` or ${rule.tied}`),
+      element("td", figure, percent(rule.probability)),
+      element("td", figure, amount(rule.value)),
     ),
   );
   const rest = rows.length ? `And ${more} less likely situations.` : `It has ${more} situations.`;
@@ -70,37 +79,22 @@ function policyTable({ name, parents, rows, more }) {
     "div",
     { class: "policy" },
     element("h3", {}, "Policy for ", nodeLink(name)),
+    fixed.length > 0 && hint(`With ${fixed.join(", ")}.`),
     rows.length > 0 &&
       element("table", {}, element("thead", {}, head), element("tbody", {}, ...lines)),
     more > 0 && hint(rest),
   );
 }
 
-/**
- * Many totals are gathered into ranges of equal width.
- * @param {Outcome[]} risk
- * @returns {[string, number][]}
- */
-function outcomes(risk) {
-  if (risk.length <= MOST_OUTCOMES) return risk.map(([total, p]) => [amount(total), p]);
-  const low = risk.find(([total]) => total !== null)?.[0] ?? 0;
-  const width = ((risk.at(-1)?.[0] ?? 0) - low) / MOST_OUTCOMES;
-  /** @type {Map<number, {from: number | null, to: number | null, p: number}>} */
-  const ranges = new Map();
-  for (const [to, p] of risk) {
-    const place = to === null ? -1 : Math.min(Math.floor((to - low) / width), MOST_OUTCOMES - 1);
-    const range = ranges.get(place) ?? { from: to, p: 0 };
-    ranges.set(place, { from: range.from, to, p: range.p + p });
-  }
-  return [...ranges.values()].map(({ from, to, p }) => [
+/** @param {Outcome[] | null} risk */
+function riskProfile(risk) {
+  const heading = element("h3", {}, "Risk profile");
+  if (!risk) return [heading, hint("The utilities have too many different totals to list.")];
+  /** @type {[string, number][]} */
+  const shown = risk.map(([from, to, p]) => [
     from === to ? amount(to) : `${amount(from)} to ${amount(to)}`,
     p,
   ]);
-}
-
-/** @param {Outcome[]} risk */
-function riskProfile(risk) {
-  const shown = outcomes(risk);
   const most = Math.max(...shown.map(([, p]) => p));
   const lines = shown.map(([total, p]) =>
     element(
@@ -112,7 +106,7 @@ function riskProfile(risk) {
     ),
   );
   return [
-    element("h3", {}, "Risk profile"),
+    heading,
     hint("The chance of each total utility."),
     element("table", { class: "risk" }, element("tbody", {}, ...lines)),
   ];

@@ -26,7 +26,7 @@ export function stack(rows) {
 }
 
 /**
- * The `outline` of the mean ± 2 sd, and the mean's own `line`, from `low` to `high`.
+ * The `outline` of the mean ± 2 sd, and the mean's own `line`, from `low` to `high`. `slit` is the first with the second cut out.
  * @param {number[][]} rows By step, the mean and the sd.
  */
 export function band(rows) {
@@ -47,7 +47,9 @@ export function band(rows) {
       );
     return `${edge(1)},${edge(-1).reverse()}`;
   };
-  return { outline: outline(2), line: outline(0), low, high };
+  const [wide, line] = [outline(2), outline(0)];
+  const closed = (/** @type {string} */ points) => `${points},${points.split(",", 1)}`;
+  return { outline: wide, line, slit: `evenodd,${closed(wide)},${closed(line)}`, low, high };
 }
 
 /**

@@ -48,7 +48,7 @@ export function beliefsAtStep(answer) {
     if (!now) continue;
     if (state.nodes.get(name)?.role === "number") {
       const [from, to] = [step() / rows.length, (step() + 1) / rows.length];
-      const plot = { outline: band(rows).outline, from, to };
+      const plot = { outline: band(rows).slit, from, to };
       found.details.push([name, { mean: now[0], sd: now[1], plot }]);
     } else found.marginals.push([name, now]);
   }

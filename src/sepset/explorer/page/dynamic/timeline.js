@@ -5,6 +5,7 @@ import { enteredText, enterNumber } from "../continuous/entry.js";
 import { byId, element, redraw } from "../dom.js";
 import { choose } from "../files.js";
 import { isKind } from "../kinds.js";
+import { recall, remember } from "../memory.js";
 import { exact, percent, within } from "../numbers.js";
 import { chooser, nodeLink } from "../panels/parts.js";
 import { isBuilding, labelOf, nameOf, nodeWithId, on, placeOf, state } from "../store.js";
@@ -16,35 +17,57 @@ import { findingAtStep, goTo, step, timeline } from "./step.js";
 /** @import { Variable } from "../types.js" */
 
 const LANE_HEIGHT = 46; // as styles/dynamic.css has it
-const MOST_WORDED_STEPS = 40;
+const [BESIDE_THE_CHART, ROOM_FOR_A_WORD] = [280, 26]; // pixels
 const MOST_AXIS_LABELS = 10;
 const N_COLOURS = 8;
 
 let scrolled = 0; // kept here, since reading it would force a layout at each click
 
-/** What is being typed in one of the pane's boxes, so that a redraw leaves it alone. */
-let typed = { key: "", text: "" };
+/** What is being typed in one of the pane's boxes, which outlives a redraw and a reload. */
+let typed = recall("timeline", /** @type {{key: string, text: string} | null} */ (null));
+/** @type {typeof typed} */
+let sent = null;
+
+/** @param {typeof typed} now */
+function keep(now) {
+  typed = now;
+  remember("timeline", now);
+}
 
 /**
- * A box whose text is sent at Enter, or when it is left.
+ * A box whose text is sent at Enter, or when it is left. Escape puts the old text back.
  * @param {string} key
  * @param {string} stored
  * @param {(text: string) => Promise<unknown>} send
  * @param {import("../dom.js").Attributes} attributes
  */
 function box(key, stored, send, attributes) {
-  const oninput = (/** @type {{target: HTMLInputElement}} */ { target }) => {
-    typed = { key, text: target.value };
-  };
-  async function onchange() {
-    const sent = typed;
-    if (sent.key === key) await send(sent.text);
-    if (typed === sent) typed = { key: "", text: "" };
+  async function finish() {
+    const own = typed;
+    if (own?.key !== key || own === sent) return;
+    sent = own;
+    await send(own.text);
+    if (typed === own) keep(null);
     draw();
   }
-  const value = typed.key === key ? typed.text : stored;
-  return element("input", { ...attributes, value, autocomplete: "off", oninput, onchange });
+  return element("input", {
+    ...attributes,
+    value: typed?.key === key ? typed.text : stored,
+    autocomplete: "off",
+    oninput: ({ target }) => keep({ key, text: target.value }),
+    onchange: finish,
+    onblur: finish,
+    onkeydown(event) {
+      if (event.key === "Enter") finish();
+      if (event.key !== "Escape") return;
+      keep(null);
+      draw();
+    },
+  });
 }
+
+/** Whether each step has room for its finding's text. */
+const isWorded = () => innerWidth - BESIDE_THE_CHART >= ROOM_FOR_A_WORD * timeline().steps;
 
 /** @param {number} place */
 const colour = (place) => `background:var(--state-${place % N_COLOURS})`;
@@ -79,7 +102,7 @@ function findingControl(node) {
 /** @param {Variable} node */
 function findingMarks({ name, shown }) {
   const [series, { steps }] = [state.findings.get(name)?.series ?? [], timeline()];
-  if (steps > MOST_WORDED_STEPS) return [layer(ticks(series, steps), "")];
+  if (!isWorded()) return [layer(ticks(series, steps), "")];
   return series.map((cell, i) => {
     const text = cell === null ? null : (shown[cell] ?? exact(cell));
     const style = `left:${(100 * i) / steps}%;width:${100 / steps}%`;
@@ -216,6 +239,7 @@ function heading() {
 
 function draw() {
   const pane = byId("timeline");
+  byId("step-on-show").textContent = `The cards show step ${step()}`;
   if (!isKind("dynamic") || isBuilding()) {
     scrolled = 0;
     return pane.replaceChildren();
@@ -223,7 +247,7 @@ function draw() {
   const { steps } = timeline();
   pane.style.setProperty("--steps", String(steps));
   pane.style.setProperty("--step", String(step()));
-  pane.classList.toggle("worded", steps <= MOST_WORDED_STEPS);
+  pane.classList.toggle("worded", isWorded());
   pane.dataset.freshness = freshness();
   redraw(pane, [heading(), axis(), element("div", { class: "lanes", tabindex: -1 }, ...lanes())]);
 }
