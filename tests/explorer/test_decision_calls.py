@@ -20,7 +20,9 @@ def test_the_cards_and_the_panel_have_raiffas_figures():
     assert [details[name]["value"] for name in OIL.utilities] == pytest.approx([-10, 32.5])
     assert dict(found["marginals"])["Drill"] == pytest.approx([0.59, 0.41])
     strategy = desk.ask("strategy")
-    assert {total: p for total, _, p in strategy["risk"]} == pytest.approx({-80: 0.2, -10: 0.41, 40: 0.21, 190: 0.18})
+    assert {total: p for total, _, p in strategy["risk"]} == pytest.approx(
+        {-80: 0.2, -10: 0.41, 40: 0.21, 190: 0.18}
+    )
     rules = [
         (*row["situation"], row["choice"], row["value"]) for row in strategy["policies"][1]["rows"]
     ]

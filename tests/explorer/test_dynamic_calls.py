@@ -7,7 +7,6 @@ import pytest
 from explorer_calls import TANK, Desk
 
 import sepset as ss
-from sepset.cli.visualisation import _pairs_with_steps
 from sepset.explorer.learning_plans import LearningPlan
 
 WEATHER = ss.example("weather")
@@ -24,8 +23,7 @@ def series(desk, name):
 
 
 def test_smoothing_filtering_and_do():
-    texts = ["umbrella=yes", "ground[11]=dry", "climate=wet"]
-    desk = Desk(WEATHER, _pairs_with_steps(WEATHER, texts))
+    desk = Desk(WEATHER, {"umbrella": "yes", "ground[11]": "dry", "climate": "wet"})
     desk.do("toggle_at", name="umbrella", state=1, kind="observed", step=3)
     given = {"umbrella[0]": "yes", "umbrella[3]": "no", "ground[11]": "dry", "climate": "wet"}
     assert desk.workspace.given == given
@@ -92,9 +90,9 @@ def test_a_sequence_is_loaded_with_its_skipped_days_in_any_order():
     assert desk.do("undo")["timeline"]["steps"] == 10
 
     desk = Desk(TANK)
-    desk.do("hold_table", name="tank.csv", content=b"gauge;note\n0,1;a\n;b\n-3e7;c\n")
+    desk.do("hold_table", name="tank.csv", content=b"gauge;note\n0,1;a\nlost;b\n-3e7;c\n")
     with pytest.warns(ss.SepsetWarning, match="matching no variable: 'note'"):
-        desk.do("load_sequence", sequence=None, time=None, key=None)
+        desk.do("load_sequence", sequence=None, time=None, key=None, missing=["lost"])
     assert desk.workspace.given == {"gauge[0]": 0.1, "gauge[2]": -3e7}
 
 

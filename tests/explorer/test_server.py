@@ -7,8 +7,10 @@ from urllib.parse import quote, urlsplit
 
 import psutil
 import pytest
+from explorer_calls import BIRDS
 
 import sepset as ss
+from sepset.cli.visualisation import explore
 from sepset.explorer import routes
 
 
@@ -120,3 +122,17 @@ def test_the_command_asks_twice_before_it_drops_unsaved_work():
             assert run.wait(60) == 0
         finally:
             run.kill()
+
+
+def test_the_command_opens_every_kind_with_its_findings(monkeypatch):
+    opened = []
+    monkeypatch.setattr(ss.Explorer, "wait", lambda own: opened.append((own.network, own.given)))
+    ss.write(BIRDS, "birds.json")
+    explore("birds.json", ["mass=4500.5"], browser=False)
+    explore("oil", ["Test=yes"], browser=False)
+    explore("weather", ["umbrella=yes", "ground[11]=dry", "climate=wet"], browser=False)
+    assert opened == [
+        (BIRDS, {"mass": 4500.5}),
+        (ss.example("oil"), {"Test": "yes"}),
+        (ss.example("weather"), {"umbrella[0]": "yes", "ground[11]": "dry", "climate": "wet"}),
+    ]

@@ -1,5 +1,6 @@
 """One sequence of a table in long form, as a dynamic network's findings."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -25,12 +26,25 @@ def sequences_in(path: Path, sequence: str | None) -> dict[str, Any]:
 
 
 def with_sequence(
-    scene: Scene, path: Path, sequence: str | None, time: str | None, key: str | None
+    scene: Scene,
+    path: Path,
+    sequence: str | None,
+    time: str | None,
+    key: str | None,
+    missing: Sequence[str] = (),
+    strays_are_gaps: bool = False,
 ) -> Scene:
     """Return the scene with one sequence in the place of its observations. Any do() stays."""
     dbn, frame = dbn_of(scene), ss.read_table(path).to_frame()
     clock = "·" * (1 + max(map(len, [*dbn, *frame.columns])))  # no other name is as long
-    found = ss.posteriors(_reader(dbn, clock), path, sequence=sequence, time=time)
+    found = ss.posteriors(
+        _reader(dbn, clock),
+        path,
+        sequence=sequence,
+        time=time,
+        missing=missing,
+        unknown="missing" if strays_are_gaps else "error",
+    )
     is_own = _texts(frame, sequence) == key if sequence else pl.repeat(True, len(frame), eager=True)
     if not len(rows := is_own.arg_true().to_numpy()):
         raise ss.InvalidArgument("The table has no row" + (f" for “{key}”." if sequence else "."))

@@ -28,7 +28,7 @@ function settings({ role }) {
   const onchange = () => act("set_recall", { recall: isPerfect ? "limited" : "perfect" });
   const box = element("input", { type: "checkbox", checked: isPerfect, onchange });
   return [
-    hint("An arc from another decision says that that one comes first."),
+    hint("A decision that is a parent is taken first."),
     element("label", {}, box, " Decisions remember all that earlier ones knew"),
   ];
 }

@@ -3,7 +3,7 @@
 import { Dialog } from "../dialogs.js";
 import { byId, redraw } from "../dom.js";
 import { Inquiry } from "../inquiry.js";
-import { holdTable, showLearningDialog, uploads } from "../learning/dialog.js";
+import { gapLabels, holdTable, showLearningDialog, uploads } from "../learning/dialog.js";
 import { clearNotices } from "../notices.js";
 import { answerOf, chooser, hint } from "../panels/parts.js";
 import { setMode, state } from "../store.js";
@@ -78,7 +78,8 @@ export async function offerSequences(file) {
   if ([kept.sequence, kept.time].every((name) => !name || columns.includes(name))) choose(kept);
 }
 
-async function load() {
+/** @param {FormData} values */
+async function load(values) {
   await inquiry.refresh();
   const { answer } = inquiry;
   if (!answer || answer instanceof Error) throw new Error("Put the problem above right first.");
@@ -88,6 +89,8 @@ async function load() {
     sequence: sequence || null,
     time: time || null,
     key: keyIn(answer),
+    missing: gapLabels(String(values.get("missing"))),
+    strays_are_gaps: values.has("strays"),
   });
   setMode("ask");
 }

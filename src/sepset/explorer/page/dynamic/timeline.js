@@ -55,7 +55,6 @@ function box(key, stored, send, attributes) {
     value: typed?.key === key ? typed.text : stored,
     autocomplete: "off",
     oninput: ({ target }) => keep({ key, text: target.value }),
-    onchange: finish,
     onblur: finish,
     onkeydown(event) {
       if (event.key === "Enter") finish();
@@ -222,7 +221,7 @@ function heading() {
       "label",
       { class: "field" },
       "Steps",
-      box("steps", String(steps), setSteps, { type: "number", min: 1 }),
+      box("steps", String(steps), setSteps, { class: "steps", inputmode: "numeric" }),
     ),
     chooser(
       "Given",

@@ -37,16 +37,20 @@ let choices = recall("learning", {
 });
 export let uploads = 0;
 
+/** @param {string} text */
+export const gapLabels = (text) =>
+  text
+    .split(",")
+    .map((label) => label.trim())
+    .filter(Boolean);
+
 /** The choices, as the server's `LearningPlan` takes them. */
 export function plan() {
   const { fields, columns } = choices;
   const given = FILE_OPTIONS.filter((option) => fields[option]);
   return {
     task: fields.task ?? "learn",
-    missing: (fields.missing ?? "")
-      .split(",")
-      .map((label) => label.trim())
-      .filter(Boolean),
+    missing: gapLabels(fields.missing ?? ""),
     strays_are_gaps: "strays" in fields,
     file: Object.fromEntries(given.map((option) => [option, fields[option]])),
     columns,
