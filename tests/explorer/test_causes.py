@@ -33,7 +33,7 @@ def test_every_choice_agrees_with_the_library():
             for wanted in ("hidden", "adjusted")
         )
         found = causes(scene, "X", "Y", hidden, adjusted)
-        check = ss.check_adjustment(net, "X", "Y", adjusted, hidden)
+        check = ss.check_adjustment(net, "X", "Y", adjust=adjusted, hidden=hidden)
         assert (found["isValid"], found["forbidden"]) == (check.valid, check.forbidden)
         assert bool(found["paths"]) == bool(found["biasingArcs"]) == bool(check.path)
         assert [*map(set, found["sets"])] == list(ss.adjustment_sets(net, "X", "Y", hidden))

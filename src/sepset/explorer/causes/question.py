@@ -25,7 +25,7 @@ def causes(
     The biasing paths are those that `adjusted` leaves open. The sets and the formula ignore it.
     """
     dag = scene.net.dag
-    check = ss.check_adjustment(dag, treatment, outcome, adjusted, hidden)
+    check = ss.check_adjustment(dag, treatment, outcome, adjust=adjusted, hidden=hidden)
     question = CausalQuestion.checked(dag, treatment, outcome, hidden)
     biasing = BiasingPaths(question, check.adjusted)
     paths = list(islice(biasing, _MOST_PATHS + 1)) or [list(check.path)] * bool(check.path)
