@@ -5,13 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 import sepset as ss
 from sepset.errors import counted
-from sepset.explorer.dynamic.actions import MAX_STEPS, dbn_of
-from sepset.explorer.models import states_of
+from sepset.explorer.blank_nodes import blank, finding_in
+from sepset.explorer.dynamic.actions import MAX_STEPS, cells_of, dbn_of
 from sepset.explorer.scene import Finding, Scene
 
 _MOST_LISTED = 1000
@@ -61,10 +60,9 @@ def with_sequence(
 
     findings = {name: each for name, each in scene.findings.items() if each.kind == "do"}
     for name in (name for name in dbn if name not in findings):
-        cells = by_step(_cells(dbn[name], found[name][rows]), None)
-        if (finding := Finding.of_series(cells)) and name in dbn.static:
-            state, value = (cells[0], None) if states_of(dbn[name]) else (None, cells[0])
-            finding = Finding("observed", state, value=value)
+        shown = [finding_in(dbn[name], belief) for belief in found[name][rows]]
+        cells = by_step([each and cells_of(each)[0] for each in shown], None)
+        finding = shown[0] if name in dbn.static else Finding.of_series(cells)
         findings |= {name: finding} if finding else {}
     labels = by_step(_texts(frame, time).gather(rows).to_list(), "") if time else []
     timeline = scene.timeline._replace(steps=length, labels=tuple(labels))
@@ -72,28 +70,13 @@ def with_sequence(
 
 
 def _reader(dbn: ss.DynamicNetwork, clock: str) -> ss.DynamicNetwork:
-    """Return the variables without arcs, and a `clock` that counts the steps.
+    """Return blank variables, and a `clock` whose posterior is each row's step.
 
-    Its posteriors are sure just where a cell shows something, and its clock tells each row's step.
-    So labels, bins, dates and skipped times are read as everywhere else.
+    So dates and skipped times are read as everywhere else.
     """
-    nodes: list[Any] = [
-        ss.Node(name, states, (), np.full(len(states), 1 / len(states)), bins=n.bins, title=n.title)
-        if (states := states_of(n))
-        else ss.GaussianNode(name, table=ss.Normal(0, 1e50), title=n.title)
-        for name, n in dbn.items()
-    ]
     ticks = [ss.Normal(0, 0), ss.Normal(1, 0, {ss.past(clock): 1})]
-    return ss.DynamicNetwork(
-        [*nodes, *(ss.GaussianNode(clock, table=t) for t in ticks)], dbn.static
-    )
-
-
-def _cells(node: ss.Node, posteriors: np.ndarray) -> list[Any]:
-    if not states_of(node):
-        return [None if sd else mean for mean, sd in posteriors.tolist()]
-    is_sure = (posteriors.max(axis=1) > 0.75) & (len(node.states) > 1)
-    return [int(p.argmax()) if sure else None for p, sure in zip(posteriors, is_sure, strict=True)]
+    nodes = [*map(blank, dbn.values()), *(ss.GaussianNode(clock, table=each) for each in ticks)]
+    return ss.DynamicNetwork(nodes, dbn.static)
 
 
 def _texts(frame: pl.DataFrame, column: str | None) -> pl.Series:

@@ -1,19 +1,13 @@
-"""A table's rows as cases: the findings that a row's cells make.
-
-The cells must mean just what they do to `evaluate`, through titles, bins and gap labels. So they
-are read by `posteriors`, on a copy of the network that knows nothing: there, a variable is certain
-only if its own cell shows it.
-"""
+"""A table's rows as cases: the findings that a row's cells make."""
 
 import re
 from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-import numpy as np
-
 import sepset as ss
 from sepset.checks import whole
 from sepset.errors import collecting_warnings, counted, warn
+from sepset.explorer.blank_nodes import blank, finding_in
 from sepset.explorer.scene import Finding
 from sepset.explorer.transfers import Upload
 from sepset.explorer.trust.held_table import HeldTable
@@ -44,13 +38,13 @@ def case_of(net: ss.Network, table: HeldTable, row: int, held_out: str | None) -
         raise ss.InvalidArgument(
             f"{table.upload.name} has {counted(len(frame), 'row')}, so there is no row {row:,}."
         )
-    blank, cells = _knowing_nothing(net), frame.slice(row - 1, 1)
+    reader, cells = ss.Network(map(blank, net.values())), frame.slice(row - 1, 1)
 
     def read(columns: list[str]) -> Any:
         """Read these columns, with gaps in the others."""
         kept = cells.clear(1).with_columns(cells[name] for name in columns)
         with collecting_warnings():  # of the other columns, which are listed instead
-            return ss.posteriors(blank, kept, **rules)
+            return ss.posteriors(reader, kept, **rules)
 
     strays: dict[str, str] = {}
     try:
@@ -62,7 +56,7 @@ def case_of(net: ss.Network, table: HeldTable, row: int, held_out: str | None) -
             except ss.DataError as error:
                 strays[column] = _about_the_cell(str(error))
         found = read([column for column in cells.columns if column not in strays])
-    findings = {name: each for name in net if (each := _finding(blank[name], found[name][0]))}
+    findings = {name: each for name in net if (each := finding_in(net[name], found[name][0]))}
     truth = None if held_out is None else findings.pop(net[held_out].name, None)
     others = ((name, cells[name][0]) for name in found.ignored_columns)
     shown = [(name, str(cell)) for name, cell in others if cell not in (None, "")]
@@ -78,25 +72,6 @@ def _frame_of(net: ss.Network, table: HeldTable, missing: Any) -> "pl.DataFrame"
     for message in known[2]:
         warn(message)
     return known[1]
-
-
-def _knowing_nothing(net: ss.Network) -> ss.Network:
-    """Return the same variables with no arcs: each uniform, or standard normal."""
-
-    def root(node: Any) -> Any:
-        if isinstance(node, ss.GaussianNode):
-            return ss.GaussianNode(node.name, table=ss.Normal(0, 1), title=node.title)
-        return node.replace(parents=(), table=np.full(len(node.states), 1 / len(node.states)))
-
-    return ss.Network(map(root, net.values()))
-
-
-def _finding(node: Any, belief: np.ndarray) -> Finding | None:
-    if isinstance(node, ss.GaussianNode):
-        mean, sd = belief.tolist()
-        return None if sd else Finding("observed", value=mean)
-    is_shown = len(belief) > 1 and np.count_nonzero(belief) == 1
-    return Finding("observed", int(belief.argmax())) if is_shown else None
 
 
 def _about_the_cell(message: str) -> str:

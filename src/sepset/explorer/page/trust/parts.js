@@ -1,13 +1,14 @@
 /** What the views about trust and causes share. */
 
 import { element, find } from "../dom.js";
+import { isKind } from "../kinds.js";
 import { rounded } from "../numbers.js";
-import { labelOf, shownState, state } from "../store.js";
+import { labelOf, shownState } from "../store.js";
 
 /** @typedef {number | "Infinity" | "-Infinity" | null} Figure Null where there is none. */
 
 /** Whether the model is a network, as against a diagram or one over time. */
-export const isNetwork = () => ["discrete", "mixed"].includes(state.network.kind);
+export const isNetwork = () => isKind("discrete", "mixed");
 
 /** The library's warnings about an answer. @param {string[]} notes */
 export const noted = (notes) => notes.map((note) => element("p", { class: "note" }, note));
