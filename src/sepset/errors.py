@@ -1,6 +1,7 @@
 """Everything sepset raises or warns of. A message names the culprit and what to do."""
 
 import re
+import sys
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -219,8 +220,33 @@ def needing_extra(extra: str, feature: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise MissingExtra(
-            f"{feature} needs {error.name}. Install it with: pip install 'sepset[{extra}]'"
+            f"{feature} needs the extra sepset[{extra}], since {error.name} is missing. "
+            f"Install it with: {_install_command(extra)}"
         ) from None
+
+
+def _install_command(extra: str) -> str:
+    """Return the command that adds an extra's packages to the running Python.
+
+    It names them, and not sepset, which may have come from a folder, a wheel or a git URL.
+    """
+    from importlib import metadata, util
+
+    try:
+        requirements = metadata.requires("sepset") or ()
+    except metadata.PackageNotFoundError:
+        requirements = ()
+    parts = (requirement.partition(";") for requirement in requirements)
+    packages = " ".join(
+        f'"{package.strip()}"'
+        for package, _, marker in parts
+        if re.search(f"extra == .{extra}.$", marker)
+    )
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    # The environments that uv makes have no pip.
+    has_pip = util.find_spec("pip") is not None
+    installer = f"{python} -m pip install" if has_pip else f"uv pip install --python {python}"
+    return f"{installer} {packages}" if packages else f'{installer} ".[{extra}]" (in a clone)'
 
 
 def listing(names: Iterable[object], most: int = 8) -> str:
