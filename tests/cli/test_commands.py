@@ -1,4 +1,5 @@
 import json
+import sys
 from pathlib import Path
 
 import polars as pl
@@ -68,3 +69,20 @@ def test_mistakes_end_in_a_short_message(sepset, arguments, message):
     assert run.status != 0
     assert message in run.err
     assert not run.out
+
+
+def test_the_list_of_commands_cuts_no_summary_off(sepset):
+    assert "...\n" not in sepset("--help").out.partition("Commands:")[2]
+
+
+@pytest.mark.parametrize(
+    ("pip", "installer"), [("here", "{} -m pip install"), (None, "uv pip install --python {}")]
+)
+def test_a_missing_extra_names_its_packages_and_this_python(sepset, monkeypatch, pip, installer):
+    needs = ["numpy>=2", "jinja2>=3; extra == 'report'", 'a[b]; extra == "report"']
+    monkeypatch.setattr("importlib.metadata.requires", lambda _: [*needs, "c; extra == 'all'"])
+    monkeypatch.setattr("importlib.util.find_spec", lambda _: pip)
+    monkeypatch.setattr("sys.executable", "/my env/max_work/python")
+    monkeypatch.setitem(sys.modules, "jinja2", None)
+    command = installer.format('"/my env/max_work/python"')
+    assert sepset("report flu").err.endswith(f'with: {command} "jinja2>=3" "a[b]"\n')

@@ -110,3 +110,31 @@ def test_what_needs_a_static_network_says_so(sepset, command):
     run = sepset(command)
     assert run.status == 1
     assert "unroll" in run.err
+
+
+def test_the_particle_filter(sepset):
+    how = {"method": "particle-filter", "samples": 3, "seed": 4}
+    level = ss.past("level")
+    moves = {"a": ss.Normal(0, 1, {level: 1}), "b": ss.Normal(2, 1, {level: 1})}
+    nodes = [
+        ss.Node("valve", ["a", "b"], table=[0.5, 0.5]),
+        ss.GaussianNode("level", table=ss.Normal(0, 1)),
+        ss.GaussianNode("level", ["valve", level], moves),
+        ss.GaussianNode("gauge", ["level"], ss.Normal(0, 1, {"level": 1})),
+    ]
+    ss.write(tank := ss.DynamicNetwork(nodes), "tank.json")
+    pl.DataFrame({"gauge": [0.5, 1, 3, 4, 4.5, 6]}).write_csv("g.csv")
+    ss.posteriors(tank, "g.csv", output="a.csv", **how)
+    command = "posteriors tank.json g.csv --method particle-filter --samples 3"
+    assert sepset(f"{command} --seed 4").out == Path("a.csv").read_text()
+    assert sepset(f"{command} --seed 5").out != Path("a.csv").read_text()
+    assert "--samples" in sepset("posteriors tank.json g.csv --samples 3").err
+
+
+def test_samples_name_their_columns_and_fit_a_graph(sepset):
+    where = "--sequence town --time day"
+    assert not sepset(f"sample weather 20 --steps 3 --seed 1 {where} -o s.csv").err
+    assert pl.read_csv("s.csv").columns[:2] == ["town", "day"]
+    ss.write(WEATHER.dag, "g.dagitty")
+    assert answer(sepset(f"fit g.dagitty s.csv {where} --json"))["static"] == ["climate"]
+    assert answer(sepset(f"fit g.dagitty s.csv {where} --static '' --json"))["static"] == []

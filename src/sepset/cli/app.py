@@ -83,7 +83,9 @@ for command in (
     latent.latent_classes,
     latent.class_profiles,
 ):
-    app.command()(command)
+    # Unless the summary is given, the list of commands cuts it off at the end of one line.
+    summary = " ".join((command.__doc__ or "").partition("\n\n")[0].split())
+    app.command(short_help=summary)(command)
 
 
 def _show_version(asked: bool) -> None:

@@ -43,7 +43,7 @@ def identify(
     as_json: options.Json = False,
 ) -> None:
     """The formula for an effect, what to adjust for, and any instruments; or why there is none."""
-    model = options.load(graph, or_graph=True)
+    model = _load(graph)
     question = options.causal_question(model, treatment, outcome, hidden)
     conditions = options.names(model, given or ())
     found: dict[str, Any] = {}
@@ -139,7 +139,7 @@ def effect(
     """Estimate a causal effect from a table, with its interval and what it assumes."""
     if outcome_state is not None and not compare:
         raise ss.InvalidArgument("--outcome-state needs --compare STATE BASELINE.")
-    model = options.load(graph, or_graph=True)
+    model = _load(graph)
     table = ss.read_table(
         data, encoding=encoding, delimiter=delimiter, decimal=decimal, sheet=sheet
     )
@@ -206,3 +206,12 @@ def _listed(heading: str, items: list[str]) -> list[str]:
         *(f"  {each}" for each in items[:_SHOWN]),
         *more,
     ]
+
+
+def _load(graph: str) -> ss.Network:
+    if options.is_table(graph):
+        raise ss.InvalidArgument(
+            f"{graph} names a table, and the causal graph comes first. Write what causes what in a "
+            "file such as graph.dagitty, as in: dag { age -> drug  age -> cure  drug -> cure }"
+        )
+    return options.load(graph, or_graph=True)

@@ -75,6 +75,6 @@ def compare(
 
 
 def _is_names(net: ss.Network, text: str) -> bool:
-    with suppress(ss.UnknownName):
+    with suppress(ss.UnknownName, ss.InvalidArgument):
         return bool(options.names(net, [text]))
     return False

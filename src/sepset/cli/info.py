@@ -30,8 +30,12 @@ def info(
 
     Of an influence diagram it also gives the decisions, the utilities and the recall.
     Of a dynamic network it gives the static variables and the lags, and no plan.
+    Of a graph alone it gives the size, and the nodes that are marked.
     """
-    network = options.load_any(net)
+    network = options.load_any(net, or_graph=not (targets or given or described))
+    if isinstance(network, ss.DAG):
+        _print_graph(network, nodes, factorisation, as_json)
+        return
     if described:
         if targets or given or nodes or factorisation:
             raise ss.InvalidArgument("--node shows that node alone. Drop the other options.")
@@ -92,6 +96,30 @@ def info(
             for n, v in network.items()
         ]
         print_table([("variable", *(["kind"] if of_diagram else []), "states", "parents"), *rows])
+
+
+def _print_graph(dag: ss.DAG, with_nodes: bool, with_product: bool, as_json: bool) -> None:
+    parents = {name: dag.parents(name) for name in dag.nodes}
+    sizes = {
+        "variables": len(parents),
+        "arcs": len(dag.arcs),
+        "most_parents": max(map(len, parents.values()), default=0),
+    }
+    roles = ("treatment", "outcome", "hidden", "adjusted")
+    marks = {role: names for role in roles if (names := getattr(dag, role, ()))}
+    product = {"factorisation": ss.factorisation(dag)} if with_product else {}
+    if as_json:
+        listed = {name: {"states": None, "parents": own} for name, own in parents.items()}
+        print_json(sizes | marks | product | {"plan": None, "nodes": listed})
+        return
+    rows = [(name.replace("_", " "), f"{size:,}") for name, size in sizes.items()]
+    print_table([*rows, *((role, ", ".join(names)) for role, names in marks.items())])
+    print("\nThis is a graph with no tables. sepset fit learns them.")
+    if with_product:
+        print(printable(f"\n{product['factorisation']}"))
+    if with_nodes:
+        print()
+        print_table([("variable", "parents"), *((n, ", ".join(v)) for n, v in parents.items())])
 
 
 def _diagram_fields(model: object) -> dict[str, object]:

@@ -117,9 +117,7 @@ def learn(
         lags=lags,
         static=learning_options.static(static),
         method=method,
-        score=ss.BDeu(learning_options.number(score[5:], "--score"))
-        if score and score[:5] == "bdeu:"
-        else score,
+        **_score_argument(score),
         prior=learning_options.prior(prior),
         start=(options.load_any if is_dynamic else options.load)(start, or_graph=True)
         if start
@@ -128,7 +126,7 @@ def learn(
         forbidden=learning_options.arcs(forbidden),
         tiers=[tier.split(",") for tier in tiers or ()],
         max_parents=max_parents,
-        max_entries=max_entries,
+        max_entries=int(max_entries) if max_entries.is_integer() else max_entries,
         prune=prune,
         steps=steps,
         time_limit=time_limit,
@@ -157,6 +155,7 @@ def fit(
     output: Output = None,
     sequence: options.SequenceColumn = None,
     time: options.TimeColumn = None,
+    static: learning_options.Static = None,
     prior: learning_options.Prior = "bdeu:1",
     rows_by_node: Annotated[
         list[str] | None,
@@ -178,6 +177,8 @@ def fit(
     max_iterations: Annotated[int, typer.Option(min=1, metavar="N")] = 1000,
     weights: learning_options.Weights = None,
     intervened: learning_options.Intervened = None,
+    states: learning_options.States = None,
+    bins: learning_options.Bins = None,
     continuous: learning_options.Continuous = False,
     continuous_columns: learning_options.ContinuousColumns = None,
     transform: learning_options.Transform = False,
@@ -194,11 +195,19 @@ def fit(
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
-    """Learn the tables of NET's graph from a table, gaps and hidden variables included."""
+    """Learn the tables of NET's graph from a table, gaps and hidden variables included.
+
+    --states, --bins and --static are for a graph alone, in a .dagitty file. A network has its own.
+    """
     learning_options.check_output(output)
     network = options.load_any(net, or_graph=True)
     numbers = learning_options.continuous(continuous, continuous_columns)
     anew = unbinned_arguments(network, numbers, transform, bool(fixed), output)
+    if anew and (states or bins) and not isinstance(network, ss.DAG):
+        raise ss.InvalidArgument(
+            "A network keeps its states and bins, so drop --states and --bins. To fit its graph "
+            "alone, write that with `sepset convert NET graph.dagitty`."
+        )
     if not anew and (not isinstance(network, ss.Network) or network.continuous):
         learning_options.check_output(output, network)
     table = ss.read_table(
@@ -212,6 +221,7 @@ def fit(
         method,
         sequence=sequence,
         time=time,
+        static=learning_options.static(static),
         fixed=fixed or (),
         transform=transform,
         **anew,
@@ -219,7 +229,7 @@ def fit(
         tolerance=tolerance,
         max_iterations=max_iterations,
         intervened=intervened,
-        **learning_options.table_arguments(weights, None, None, gaps, unknown),
+        **learning_options.table_arguments(weights, states, bins, gaps, unknown),
         seed=seed,
         threads=threads,
         max_memory=max_memory,
@@ -230,6 +240,13 @@ def fit(
     _save_and_report(
         with_notes_of(network, fitted) if anew else fitted, output, as_json, _show_fitting
     )
+
+
+def _score_argument(text: str | None) -> dict[str, Any]:
+    """Leave it out unless it is given, since a report shows the call's arguments."""
+    if text and text.startswith("bdeu:"):
+        return {"score": ss.BDeu(learning_options.number(text[5:], "--score"))}
+    return {} if text is None else {"score": text}
 
 
 def _save_and_report(

@@ -28,7 +28,9 @@ Ignore = Annotated[
 ]
 Targets = Annotated[
     list[str] | None,
-    typer.Option("--target", metavar="COLUMN", help="A column to favour predicting. Repeatable."),
+    typer.Option(
+        "--target", "-t", metavar="COLUMN", help="A column to favour predicting. Repeatable."
+    ),
 ]
 States = Annotated[
     list[str] | None,

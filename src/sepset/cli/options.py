@@ -111,6 +111,11 @@ def load_any(net: str, two_slice: bool = False, or_graph: bool = False) -> Any:
 
     With `or_graph`, it may hold a graph alone.
     """
+    if is_table(net):
+        raise ss.InvalidArgument(
+            f"{net} names a table of cases, where a network file belongs. The network comes before "
+            "the table, and `sepset learn DATA -o NET` makes one."
+        )
     is_file = Path(net).suffix or Path(net).name != net or two_slice
     model = ss.read(net, two_slice=two_slice) if is_file else ss.example(net)
     if isinstance(model, ss.DAG) and not or_graph:
@@ -118,10 +123,20 @@ def load_any(net: str, two_slice: bool = False, or_graph: bool = False) -> Any:
     return model
 
 
+def is_table(path: str) -> bool:
+    return Path(path).suffix.lower() in (".csv", ".tsv", ".parquet")
+
+
 def names(net: Any, texts: Iterable[str]) -> list[str]:
     """Read variables' names. A text is split at its commas, unless it is a name as it stands."""
     dag = getattr(net, "dag", net)
-    return [dag._resolve(n) for t in texts if t for n in ([t] if t in dag else t.split(","))]
+    found = [name for t in texts if t for name in ([t] if t in dag else t.split(","))]
+    for name in found:
+        if name not in dag and (alone := name.partition("=")[0]) in dag:
+            raise ss.InvalidArgument(
+                f"This looks at the graph only, which has no states. Write {name!r} as {alone!r}."
+            )
+    return [*map(dag._resolve, found)]
 
 
 def causal_question(

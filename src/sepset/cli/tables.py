@@ -63,7 +63,15 @@ def posteriors(
     sheet: options.Sheet = None,
     missing: options.Missing = None,
     unknown: options.Unknown = "error",
-    method: Regime = "exact",
+    method: Annotated[
+        Literal["exact", "shared-tree", "per-row", "particle-filter"],
+        typer.Option(
+            help="exact picks the faster of the next two, which are exact too. particle-filter "
+            "approximates a dynamic network."
+        ),
+    ] = "exact",
+    samples: Annotated[int, typer.Option(min=1, metavar="N", help="For particle-filter.")] = 1000,
+    seed: Annotated[int, typer.Option(min=0, metavar="N", help="For particle-filter.")] = 0,
     threads: options.Threads = None,
     max_memory: options.MaxMemory = None,
     max_work: options.MaxWork = None,
@@ -87,6 +95,7 @@ def posteriors(
         network, table, likelihood, missing, unknown, method, threads, max_memory, max_work
     )
     arguments |= {"sequence": sequence, "time": time, "filtering": filtering}
+    arguments |= {"samples": samples, "seed": seed}
     if plot:  # answers that go to a file are not kept, so these are found apart from them
         with warnings.catch_warnings(action="ignore"):
             found = ss.posteriors(network, table, targets or None, **arguments)
@@ -221,6 +230,13 @@ def sample(
     steps: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="In each sequence of a dynamic network.")
     ] = None,
+    sequence: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The new column of sequences. [default: sequence]"),
+    ] = None,
+    time: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The new column of steps. [default: time]")
+    ] = None,
     given: options.Given = None,
     seed: Annotated[
         int | None, typer.Option(min=0, metavar="N", help="[default: a fresh one]")
@@ -240,6 +256,8 @@ def sample(
         network,
         n,
         steps=steps,
+        sequence=sequence,
+        time=time,
         seed=seed,
         output=destination(output, as_json),
         escape_formulas=escape_formulas,
