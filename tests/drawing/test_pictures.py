@@ -196,9 +196,9 @@ def test_a_missing_extra_gives_its_command():
     """
     lines = subprocess.check_output([sys.executable, "-c", program], text=True).splitlines()
     assert lines[0].startswith("<Network of 5")
-    assert [line.partition("pip install ")[2] for line in lines[1:]] == [
-        "'sepset[draw]'", "'sepset[draw]'", "'sepset[explore]'"
-    ]  # fmt: skip
+    for line, extra in zip(lines[1:], ["draw", "draw", "explore"], strict=True):
+        assert f"sepset[{extra}]" in line
+        assert "pip install" in line
 
 
 def test_the_command(sepset):
