@@ -1,6 +1,7 @@
 """Spreading jobs over threads, in a way that Ctrl-C stops at once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeVar
 
 import numpy as np
@@ -11,6 +12,15 @@ from sepset.compiling.background import BackgroundCall
 Job = TypeVar("Job")
 
 _ROWS_WORTH_THREADS = 4096
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Around many small products, for which BLAS's threads spin, waiting for a busy core."""
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1, "blas"):
+        yield
 
 
 def run_jobs(

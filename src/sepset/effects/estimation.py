@@ -33,8 +33,10 @@ from sepset.progress import ProgressOption
 from sepset.tables.coding import CellRules, Missing, Unknown
 from sepset.tables.reading import BinsOption, Continuous, StatesOption, TableReader, Weights
 from sepset.tables.sources import TableLike, rereadable
+from sepset.threads import one_blas_thread
 
 
+@one_blas_thread()
 def causal_effect(
     dag: Graph,
     data: TableLike,
