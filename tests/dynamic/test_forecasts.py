@@ -122,3 +122,12 @@ def test_what_cannot_be_forecast():
     with pytest.warns(ss.SepsetWarning, match="forecasts are NaN"):
         found = ss.forecast(sure, pl.DataFrame({"id": [1, 2], "x": [1, 0]}), 1, sequence="id")
     np.testing.assert_array_equal(found["x=0"], [np.nan, 1])
+
+
+def test_a_final_state_and_a_forgotten_sequence_column_warn():
+    rows = pl.DataFrame({"id": [k // 3 for k in range(36)], "s": ["well", "ill", "dead"] * 12})
+    with pytest.warns(ss.SepsetWarning, match="No step follows 'dead' of 's'"):
+        dbn = ss.fit(ss.DAG([(ss.past("s"), "s")]), rows, sequence="id")
+    with pytest.warns(ss.SepsetWarning) as caught:
+        ss.forecast(dbn, rows, 1)
+    assert "If 'id' tells several apart" in str(caught[-1].message)

@@ -32,7 +32,22 @@ def panel_for(
             "out."
         )
     variables = {name: Variable.of(node) for name, node in dbn.items()}
-    return read_panel(cases, variables, dbn.static, layout, rules, context, quietly)
+    panel = read_panel(cases, variables, dbn.static, layout, rules, context, quietly)
+    if layout.sequence is None and not quietly:
+        _warn_of_forgotten_sequence(dbn, panel)
+    return panel
+
+
+def _warn_of_forgotten_sequence(dbn: DynamicNetwork, panel: Panel) -> None:
+    """Warn if the table has the column that told sequences apart when `dbn` was learned."""
+    recorded: Any = dbn._metadata
+    for key in ("fitting", "call", "options", "sequence"):
+        recorded = recorded.get(key) if isinstance(recorded, dict) else None
+    if recorded in map(repr, panel.table.source.names):
+        warn(
+            f"All rows are taken as one sequence. If {recorded} tells several apart, as it did "
+            "when the network was learned, name it as `sequence`."
+        )
 
 
 def check_apart(cases: TableLike, output: PathLike | None) -> None:

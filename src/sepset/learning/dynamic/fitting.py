@@ -10,9 +10,13 @@ from sepset.learning.dynamic.em import ImpossibleSequence, sequence_em
 from sepset.learning.parameters.em import MAX_ITERATIONS, TOLERANCE
 from sepset.learning.parameters.restarts import best_fit
 from sepset.learning.priors import Prior
+from sepset.model.dynamic.lags import past
 from sepset.model.dynamic.network import DynamicNetwork
 from sepset.tables.columns import no_rows
 from sepset.tables.sequences.panel import Panel
+from sepset.tables.sequences.steps import Steps
+
+_ENDINGS_THAT_TELL = 10  # a state that ends fewer sequences may be last by chance
 
 
 def fit_sequences(
@@ -46,5 +50,25 @@ def fit_sequences(
             "probability "
             "zero under the given tables. Correct it, or give the zeros there a little weight."
         ) from None
+    _warn_of_final_states(dbn, steps, fixed)
     found._metadata["fitting"] |= {"rows": panel.n_rows, "sequences": steps.n_sequences}
     return found
+
+
+def _warn_of_final_states(dbn: DynamicNetwork, steps: Steps, fixed: Collection[str]) -> None:
+    """Warn of states, such as death, that many sequences end in and no step ever follows."""
+    for name, node in dbn.items():
+        if name in fixed or name in dbn.continuous or past(name) not in node.parents:
+            continue
+        line = steps.line(name)
+        counts, endings = (
+            np.bincount(codes[codes >= 0], minlength=len(node.states))
+            for codes in (line, line[steps.starts[1:] - 1])
+        )
+        final = np.flatnonzero((counts == endings) & (endings >= _ENDINGS_THAT_TELL))
+        if len(final):
+            warn(
+                f"No step follows {listing(node.states[k] for k in final)} of {name!r}, so a "
+                "forecast from there rests on no data. If the state is final, such as death, add "
+                "a row that repeats it to each such sequence."
+            )
