@@ -198,3 +198,11 @@ def test_diagrams_without_decisions_or_utilities_and_pickles():
     assert (ss.solve(lottery).expected_utility, len(ss.solve(lottery))) == (approx(-2.3), 0)
     assert ss.solve(OIL.without("Cost", "Profit")).expected_utility == 0
     assert repr(pickle.loads(pickle.dumps(ss.solve(OIL)))) == repr(ss.solve(OIL))
+
+
+def test_many_situations_that_cannot_arise_are_only_counted():
+    sign = ss.Node("sign", [*"abcdefghij"], table=[0.5, 0.5] + [0] * 8)
+    act = ss.Decision("act", ["go", "stop"], ["sign"])
+    gain = ss.Utility("gain", ["sign", "act"], [[1, 0], [0, 1]] * 5)
+    lines = repr(ss.solve(ss.InfluenceDiagram([sign, act, gain]))["act"]).splitlines()
+    assert lines[3:] == ["and 8 situations that cannot arise"]

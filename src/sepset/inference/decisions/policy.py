@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 _SHOWN = 24
+_IMPOSSIBLE_SHOWN = 6  # more situations that cannot arise would bury the others
 
 
 class _Prospects(NamedTuple):
@@ -112,7 +113,9 @@ class Policy:
     def _cells(self) -> tuple[list[list[str]], str]:
         """Return the lines to show and a note. Of many situations, the likeliest are shown."""
         (chances, values, is_tied), net, choices = self._prospects, self._problem.net, self._choices
-        shown = np.sort(np.argsort(-chances, kind="stable")[:_SHOWN])
+        n_impossible = int(np.sum(chances == 0))
+        n_hidden = n_impossible if n_impossible > _IMPOSSIBLE_SHOWN else 0
+        shown = np.sort(np.argsort(-chances, kind="stable")[: min(_SHOWN, len(chances) - n_hidden)])
         labels = [shown_states(net[parent].states, net[parent].bins) for parent in self.parents]
         lines = [[*self.parents, self.decision, self._problem.measure, ""]]
         for row, chosen in zip(shown, choices[shown], strict=True):
@@ -124,8 +127,11 @@ class Policy:
             tied = ", ".join(self._options[option] for option in np.flatnonzero(is_tied[row]))
             value = utility_in_words(values[row, chosen])
             lines.append([*states, self._options[chosen], value, tied and f"tied with {tied}"])
-        n_more = len(chances) - len(shown)
-        return lines, f"and {counted(n_more, 'less likely situation')}" if n_more else ""
+        n_more = len(chances) - len(shown) - n_hidden
+        notes = [f"and {counted(n_more, 'less likely situation')}"] if n_more else []
+        if n_hidden:
+            notes.append(f"and {counted(n_hidden, 'situation')} that cannot arise")
+        return lines, ", ".join(notes)
 
     def __len__(self) -> int:
         return size_of(self._table.axes)
