@@ -82,7 +82,8 @@ def several(option: str, values: object) -> Iterable[Any]:
 
 def file_path(option: str, value: object) -> Path:
     if not isinstance(value, str | os.PathLike):
-        raise InvalidArgument(f"{option} must be the path of a file, not {value!r}.")
+        shown = f"a {type(value).__name__}" if "\n" in repr(value) else repr(value)
+        raise InvalidArgument(f"{option} must be the path of a file, not {shown}.")
     return Path(value)
 
 

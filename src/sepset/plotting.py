@@ -30,7 +30,10 @@ def plot_format(path: PathLike | None) -> str | None:
     if path is None:
         return None
     suffix = format_suffix(file_path("path", path))
-    return one_of("The plot's extension", suffix, (".png", ".svg", ".pdf"))[1:]
+    kind = one_of("The plot's extension", suffix, (".png", ".svg", ".pdf"))[1:]
+    with needing_extra("plot", "Plotting"):  # callers check a path before they do the work
+        import matplotlib  # noqa: F401
+    return kind
 
 
 def saved(figure: Any, path: PathLike | None) -> Any:

@@ -163,6 +163,7 @@ def dag_of(graph: Graph) -> DAG:
     if isinstance(dag, DAG):
         return dag
     ways = {"EquivalenceClass": "its to_dag()", "DiGraph": "DAG.from_networkx(graph)"}
+    ways |= dict.fromkeys(("str", "PosixPath", "WindowsPath"), "read(path) or DAG(arcs)")
     kind = type(graph).__name__
     raise InvalidArgument(
         f"Expected a DAG or a Network, not {kind}. Get one from {ways.get(kind, 'DAG(arcs)')}."

@@ -218,7 +218,8 @@ def check_diagram(diagram: object) -> None:
         first = "fit(dag, data)" if isinstance(diagram, DAG) else None
         first = "dbn.unroll(steps)" if hasattr(diagram, "unroll") else first
         raise InvalidArgument(
-            f"Expected an InfluenceDiagram, not {type(diagram).__name__}. Build one from a "
-            "network's nodes: InfluenceDiagram([*net.values(), Decision(...), Utility(...)])."
+            f"Expected an InfluenceDiagram, not {type(diagram).__name__}. Get one from read(), or "
+            "build one from a network's nodes: "
+            "InfluenceDiagram([*net.values(), Decision(...), Utility(...)])."
             + (f" {first} gives such a network." if first else "")
         )
