@@ -355,3 +355,20 @@ def test_numbers_too_small_for_a_variance_are_refused():
     table = pd.DataFrame({"x": np.append(np.arange(20) * 1e-200, np.nan)})
     with pytest.raises(ss.DataError, match="every number in 'x' is below 1e-100"):
         ss.learn(table, continuous=True)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("unit", [1e-90, 1e90])
+def test_extreme_units_change_no_graph(unit):
+    chain = np.random.default_rng(0).normal(size=(4, 300)).cumsum(axis=0)
+    usual, scaled = (
+        ss.learn(
+            dict(zip("abcd", each, strict=True)),
+            continuous=True,
+            transform=False,
+            method="hill-climbing",
+        )
+        for each in (chain, unit * chain)
+    )
+    assert len(usual.dag.arcs) == 3
+    assert ss.compare(scaled, usual).shd == 0

@@ -61,9 +61,8 @@ def residuals(scatter: Floats, rows: Ints, members: Ints, extended: bool) -> Res
     left = spread - np.einsum("cpx,cpx->cx", parents, parents)
     is_new = left > COLLINEAR * spread
     left = np.where(is_new, left, 1)
-    squares = lines[:, -1, width - 1, None] - np.column_stack(
-        [np.zeros(n), is_new * child**2 / left]
-    )
+    gains = is_new * child / left * child  # the square of a scatter could overflow
+    squares = lines[:, -1, width - 1, None] - np.column_stack([np.zeros(n), gains])
     logs = np.column_stack([np.zeros(n), np.log(left)])
     return Residuals(squares.clip(0), log_determinant[:, None] + logs)
 
