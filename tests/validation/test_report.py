@@ -136,3 +136,12 @@ def test_a_network_from_before_the_sparse_score_is_learned_again_by_bic(tmp_path
     del saved["metadata"]["learning"]["ranked_by"]
     path.write_text(json.dumps(saved))
     assert Origin.of(ss.read(path)).options == {"score": "bic"}
+
+
+def test_only_a_column_that_the_record_does_not_explain_is_warned_of():
+    cases = ss.sample(FLU, 60).with_columns(Cabin=pl.lit("C85"), times=pl.lit(1))
+    net = ss.learn(cases, ignore=["cabin"], weights="times", method="chow-liu")
+    assert "Passed over" not in page_of(net, cases).text
+    page = page_of(net, cases.head(20).with_columns(Deck=pl.lit("C")))
+    assert page.text.count("Passed over") == 1
+    assert "Passed over 1 column matching no variable: 'Deck'." in page.text

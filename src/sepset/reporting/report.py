@@ -25,13 +25,17 @@ from sepset.files import PathLike, format_suffix, replacing
 from sepset.graph.dag import Names
 from sepset.inference.interval import FEW_ROWS
 from sepset.inference.variable_index import target_names
+from sepset.labels import Labels
 from sepset.learning.parameters.templates import read_for
+from sepset.learning.provenance import passing_on_warnings
 from sepset.model.network import Network, check_network
 from sepset.reporting import sections
 from sepset.reporting.origin import Origin
 from sepset.tables.chunks import Chunk
 from sepset.tables.coding import CellRules, Missing, Unknown
+from sepset.tables.matching import match_columns
 from sepset.tables.reading import TableReader, Weights
+from sepset.tables.schema import variables_of
 from sepset.tables.sources import TableLike, rereadable
 from sepset.validation.strengths import arc_strengths
 
@@ -95,7 +99,10 @@ def report(
     limits["scheduler"] = options.pop("scheduler", None)
     names = names or _favoured(origin)
     with replacing(path) as file, collecting_warnings() as warnings:
-        parts = _parts(origin, data, names, options, limits)
+        if data is not None:
+            _warn_of_other_columns(origin, data, options)
+        with passing_on_warnings(ignoring=["unmatched columns"]):
+            parts = _parts(origin, data, names, options, limits)
         template = files(__package__).joinpath("page.html").read_text("utf-8")
         pages = jinja2.Environment(
             autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
@@ -115,6 +122,28 @@ def report(
 
 def _favoured(origin: Origin) -> list[str]:
     return [name for name in origin.net if name in origin.learning.get("targets", ())]
+
+
+def _warn_of_other_columns(origin: Origin, data: TableLike, options: dict[str, Any]) -> None:
+    """Warn of the columns that are no variable, unless the network's record explains them."""
+    known = variables_of(origin.net)
+    source = _reader(options, Context()).open(data, known, known)
+    explained = [*origin.left_out, options.get("weights"), options.get("intervened")]
+    headings = Labels(source.names)
+    expected = [
+        headings.position[heading]
+        for name in explained
+        if isinstance(name, str)
+        for heading in headings.candidates(name)
+    ]
+    match_columns(source, Labels(known), expected, known.values())
+
+
+def _reader(options: dict[str, Any], context: Context) -> TableReader:
+    rules = CellRules(options.get("unknown", "error"), options.get("missing", ()))
+    return TableReader(
+        rules, options.get("weights"), context=context, intervened=options.get("intervened")
+    )
 
 
 def _parts(
@@ -164,12 +193,7 @@ def _gaps(
     net: Network, data: TableLike, options: dict[str, Any], limits: dict[str, Any]
 ) -> dict[str, float]:
     """Return the share of each variable's cells that are gaps."""
-    rules = CellRules(options.get("unknown", "error"), options.get("missing", ()))
-    context = Context(**limits)
-    reader = TableReader(
-        rules, options.get("weights"), context=context, intervened=options.get("intervened")
-    )
-    with reader.connected(data) as reader:
+    with _reader(options, Context(**limits)).connected(data) as reader:
         table, _ = read_for(net, data, reader)
         shares = (table.total(_gap_counts) + table.n_blank) / table.n_rows_read
     return dict(zip(table.schema.nodes, shares.tolist(), strict=True))
