@@ -284,3 +284,18 @@ def test_an_even_network_learns_its_hidden_variable(method):
     learner = ss.OnlineLearner(even, method=method, forgetting=0.02)
     learner.update(ss.sample(true, 600, seed=0).drop("H"))
     assert np.ptp(learner.network["x0"].table[:, 0]) > 0.6
+
+
+def test_a_learner_passes_over_a_lists_extra_key_as_it_does_a_frames_column():
+    frame = ss.sample(FLU, 20, seed=0).with_row_index("visit")
+    learners, rewards = [], []
+    for table in (frame, frame.to_dicts()):
+        learners.append(learner := ss.OnlineLearner(FLU))
+        with pytest.warns(ss.SepsetWarning, match="Passed over 1 column .* 'visit'"):
+            learner.update(table)
+        with pytest.warns(ss.SepsetWarning, match="Passed over 1 column .* 'visit'"):
+            rewards.append(ss.predict_then_learn(learner, table, "Sinus").cumulative.tolist())
+    assert learners[0].network == learners[1].network != FLU
+    assert rewards[0] == rewards[1]
+    with pytest.raises(ss.UnknownName, match="'visit'"):
+        learner.update(frame.row(0, named=True))

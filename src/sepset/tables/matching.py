@@ -122,29 +122,38 @@ def purpose_of(names: Iterable[str], known: Mapping[str, Variable], rules: CellR
 
 
 def coded_rows(net: Network, rows: Any, rules: CellRules) -> Codes:
-    """Return variables, sorted by name, × rows, for a mapping, a list of them, or a small table."""
-    schema = Schema(sorted(variables_of(net).values()))
-    is_one = hasattr(rows, "items") and not hasattr(rows, "columns")
-    if is_one and len(rows) and all(np.ndim(cells) for _, cells in rows.items()):
-        is_one = False  # a list for each column
-    if is_one or isinstance(rows, list | tuple | Iterator):
-        listed = [rows] if is_one else list(rows)
-        cells: dict[str, list[object]] = {name: [None] * len(listed) for name in net}
-        for place, row in enumerate(listed):
-            for node, value in by_node(net, row, "A row"):
-                cells[node.name][place] = value
-        rules = rules.matched({name: name for name in net}, (), "the rows given")
-        places, coder = np.arange(len(listed)), Coder.declared(schema, rules)
-        columns = {
-            name: EncodedColumn(name, decoded(values), places) for name, values in cells.items()
-        }
-        return coder.chunk(columns.get, len(listed), Origin("the rows given")).codes
+    """Return variables, sorted by name, × rows, for a mapping, a list of them, or a small table.
+
+    One mapping is read as evidence is, so a key that is no variable is an error. A list is a table,
+    whose other columns are passed over with a warning.
+    """
+    is_mapping = hasattr(rows, "items") and not hasattr(rows, "columns")
+    if is_mapping and not (len(rows) and all(np.ndim(cells) for _, cells in rows.items())):
+        return _coded_mappings(net, [rows], rules)
+    if isinstance(rows, list | tuple | Iterator):
+        rows = list(rows)
+        keys = {key for row in rows if hasattr(row, "items") for key, _ in row.items()}
+        if all(map(net.dag._labels.candidates, keys)):
+            return _coded_mappings(net, rows, rules)
     source = open_table(rows, purpose_of(net, variables_of(net), rules))
-    table = MatchedTable(source, schema_of(net), rules)
+    table, names = MatchedTable(source, schema_of(net), rules), sorted(net)
     found = np.hstack([each.chunk.codes for each in table.slices(table.chunk_rows(2**28), 1)])
     codes = np.full((len(net), found.shape[1]), NONE, np.int32)
-    codes[[schema.names.index(name) for name in table.schema.names]] = found
+    codes[[names.index(name) for name in table.schema.names]] = found
     return codes
+
+
+def _coded_mappings(net: Network, rows: Sequence[Any], rules: CellRules) -> Codes:
+    """Code rows whose keys are all variables, without the cost of building a frame."""
+    cells: dict[str, list[object]] = {name: [None] * len(rows) for name in net}
+    for place, row in enumerate(rows):
+        for node, value in by_node(net, row, "A row"):
+            cells[node.name][place] = value
+    rules = rules.matched({name: name for name in net}, (), "the rows given")
+    coder = Coder.declared(Schema(sorted(variables_of(net).values())), rules)
+    places = np.arange(len(rows))
+    columns = {name: EncodedColumn(name, decoded(values), places) for name, values in cells.items()}
+    return coder.chunk(columns.get, len(rows), Origin("the rows given")).codes
 
 
 def kept_columns(source: Source, ignore: Names) -> dict[str, int]:
