@@ -26,8 +26,8 @@ from sepset.learning.priors import Prior
 from sepset.progress import ProgressOption
 from sepset.tables.binning import DEFAULT_BINS, EqualWidthBins, TargetBins
 from sepset.tables.coding import CellRules, Coder, Missing, Unknown
+from sepset.tables.column_profile import ColumnProfile, warn_of_remarks
 from sepset.tables.columns import EncodedColumn
-from sepset.tables.discovery import ColumnProfile, warn_of_remarks
 from sepset.tables.matching import kept_columns
 from sepset.tables.reading import BinsOption, Continuous, StatesOption, TableReader
 from sepset.tables.schema import Schema

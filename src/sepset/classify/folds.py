@@ -1,4 +1,8 @@
-"""Dealing a table's rows into stratified folds."""
+"""The classifier's stratified folds, in which a weight counts as so many rows.
+
+Equal rows are merged, and a row's weight may be shared among folds. The public `cross_validate`
+must give each row one fold, and so has its own way, in `validation/folds.py`.
+"""
 
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple

@@ -14,8 +14,8 @@ from sepset.labels import Labels, are_these, is_absent, spelled
 from sepset.model.labelled import dense_by_label
 from sepset.tables.chunks import Chunk
 from sepset.tables.coding import CellRules, Coder
+from sepset.tables.column_profile import first_columns
 from sepset.tables.columns import EncodedColumn, whole_columns
-from sepset.tables.discovery import first_columns
 from sepset.tables.frames import PolarsFrame, wrap
 from sepset.tables.frames.cell_types import as_text
 from sepset.tables.schema import Schema

@@ -14,7 +14,7 @@ from scipy.special import softmax
 from sepset.classify.model import Model, estimated
 from sepset.compiling import NONE, Floats
 from sepset.learning.parameters.sufficient_statistics import family_counts
-from sepset.learning.prediction.effects import is_ordered
+from sepset.learning.prediction.anova import is_ordered
 from sepset.learning.prediction.regression_path import Scores, standardised
 from sepset.learning.priors import Prior
 from sepset.model.continuous.node import GaussianNode

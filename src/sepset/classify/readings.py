@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sepset.classify import inputs
+from sepset.classify.fold_binning import FoldBinning, with_recoded
 from sepset.classify.folds import Fold, Rows, folds, keys_of, with_ranks
 from sepset.classify.gaussian import GaussianTrainer
 from sepset.classify.model import Classifier
 from sepset.classify.structures import DENSE, DISCRIMINATIVE, Structure, Trainer, candidates
-from sepset.classify.target_binning import TargetBinning, with_recoded
 from sepset.errors import InvalidArgument, collecting_warnings
 from sepset.learning.priors import Prior
 from sepset.model.continuous.normal import LARGEST
@@ -28,7 +28,7 @@ class Readings:
     """
 
     trainers: list[Trainer]
-    binning: TargetBinning
+    binning: FoldBinning
     has_finer: bool = False
 
     @classmethod
@@ -53,7 +53,7 @@ class Readings:
             )
             for each in tables
         ]
-        return cls(trainers, TargetBinning.of(reader, columns, data.schema), bool(finer))
+        return cls(trainers, FoldBinning.of(reader, columns, data.schema), bool(finer))
 
     @property
     def first(self) -> Trainer:

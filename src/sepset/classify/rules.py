@@ -19,7 +19,7 @@ from sepset.classify.model import MixtureModel, estimated, unused_name
 from sepset.compiling import NONE, Floats, Ints
 from sepset.context import Context
 from sepset.learning.parameters.sufficient_statistics import family_counts
-from sepset.learning.prediction.effects import is_ordered
+from sepset.learning.prediction.anova import is_ordered
 from sepset.learning.priors import Prior
 from sepset.model.network import Network
 from sepset.tables.chunks import Chunk

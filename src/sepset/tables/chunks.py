@@ -12,7 +12,7 @@ from sepset.compiling import NONE, SMALL_TABLE_CELLS, Codes, Floats, Ints, check
 from sepset.tables.distinct import distinct_rows
 from sepset.tables.schema import HasSchema
 
-_BY_ROW = ("codes", "weights", "numbers", "sequence", "regime")
+_BY_ROW = ("codes", "weights", "numbers", "regime")
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,6 @@ class Chunk(HasSchema):
     codes: Codes  # variables × rows, with NONE for a gap
     weights: Floats | None = None  # all positive; None for 1 each
     numbers: Floats | None = None  # continuous columns × rows, with NaN for a gap
-    sequence: NDArray[np.object_] | None = None  # each row's key, as text
     places: Ints | None = None  # among the rows that were read, if these are only some
     rows_before: int = 0  # the table's rows in earlier chunks
     regime: Codes | None = None  # each row's place among the schema's `regimes`, if it has any
@@ -64,9 +63,7 @@ class Chunk(HasSchema):
 
     @property
     def is_blank(self) -> NDArray[np.bool_]:
-        """By row: whether it has nothing but gaps. A step of a sequence never is: time passes."""
-        if self.sequence is not None:
-            return np.zeros(self.n_rows, bool)
+        """By row: whether it has nothing but gaps."""
         found = np.asarray(self.codes.max(axis=0, initial=NONE) == NONE)
         return found if self.numbers is None else found & np.isnan(self.numbers).all(axis=0)
 
@@ -117,9 +114,9 @@ class Chunk(HasSchema):
     def distinct(self) -> "Chunk":
         """Return equal rows as one with all their weight, where enough of them are equal.
 
-        Rows with numbers are seldom equal, and those of a sequence stay apart.
+        Rows with numbers are seldom equal, so they stay as they are.
         """
-        if self.numbers is not None or self.sequence is not None:
+        if self.numbers is not None:
             return self
         lines = self.codes if self.regime is None else np.vstack([self.codes, self.regime])
         codes, place = distinct_rows(lines, self.is_small)

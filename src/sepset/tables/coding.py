@@ -213,7 +213,6 @@ class Coder:
 
         for_each_column(code_column, codes.shape, n_threads)
         numbers: Any = None
-        sequence = None
         if self.schema.continuous:
             numbers = np.empty((len(self.schema.continuous), n_rows))
 
@@ -222,14 +221,10 @@ class Coder:
                 numbers[index] = self._numbers(name, column_of(name), faults, new_labels)
 
             for_each_column(read_numbers, numbers.shape, n_threads)
-        if self.schema.sequence is not None:
-            column = column_of(self.schema.sequence)
-            assert column is not None
-            sequence = self._sequence_keys(column, faults)
         if faults:
             row, heading, complaint = min(faults)
             raise DataError(f"In {origin.row(row)}, column {heading!r}: {complaint}")
-        return Chunk(self.schema, codes, numbers=numbers, sequence=sequence)
+        return Chunk(self.schema, codes, numbers=numbers)
 
     def _numbers(
         self,
@@ -255,16 +250,6 @@ class Coder:
         is_by_row = isinstance(column.values, np.ndarray) and column.row_numbers is None
         return by_value if is_by_row else column.by_row(by_value, np.nan)
 
-    def _sequence_keys(self, column: EncodedColumn, faults: list["_Fault"]) -> NDArray[np.object_]:
-        rules = self.rules.of(str(self.schema.sequence))
-        labels = [rules.state_label(value, only_numbers=False) for value in column.values]
-        keys = column.by_row(np.array(labels, object), None)
-        if len(gaps := np.flatnonzero(np.equal(keys, np.array(None)))):
-            faults.append(
-                (_row_number(column, gaps[0]), column.heading, "a row needs its sequence.")
-            )
-        return keys
-
 
 _Fault = tuple[int, str, str]  # a row, a column's heading, and what is wrong there
 
@@ -277,11 +262,8 @@ def _first_fault(
         return []
     advice = "To read it as a gap, list it under `missing`, or set `unknown` to 'missing'."
     value = column.values[column.places[rows[0]]]
-    return [(_row_number(column, rows[0]), column.heading, f"{complaint(value)} {advice}")]
-
-
-def _row_number(column: EncodedColumn, row: int) -> int:
-    return int(row if column.row_numbers is None else column.row_numbers[row])
+    row = rows[0] if column.row_numbers is None else column.row_numbers[rows[0]]
+    return [(int(row), column.heading, f"{complaint(value)} {advice}")]
 
 
 def _no_number(value: object) -> str:

@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from sepset.compiling import NONE, Codes
-from sepset.errors import DataError
+from sepset.errors import DataError, InvalidArgument
 from sepset.labels import GAPS_UNLESS_STATES, Labels, loose_key
 from sepset.tables.chunks import Chunk
 from sepset.tables.coding import CellRules
@@ -120,3 +120,7 @@ def check_shown(chunk: Chunk, origin: Origin) -> None:
                 f"In {origin.row(int(row))}, an experiment set {name!r}, but its cell is a "
                 "gap. Fill in the value that it was set to, or leave the row out."
             )
+
+
+def also_a_variable(column: str) -> InvalidArgument:
+    return InvalidArgument(f"{column!r} says which variables were set, so it cannot be one itself.")

@@ -54,26 +54,20 @@ class MatchedTable:
         expected: Collection[int] = (),
     ) -> None:
         names = [*wanted.names, *wanted.continuous]
-        key = (
-            []
-            if wanted.sequence is None
-            else [Labels(source.names).index(wanted.sequence, "column")]
-        )
         self.source = source
         self.columns = match_columns(
             source,
             Labels(names),
-            range(len(source.names)) if quietly else [*key, *expected],
+            range(len(source.names)) if quietly else expected,
             known or wanted.variables,
         )
         variables = [variable for variable in wanted.variables if variable.name in self.columns]
-        self.schema = Schema(variables, wanted.continuous, wanted.sequence)
+        self.schema = Schema(variables, wanted.continuous)
         headings = dict.fromkeys(names) | {n: source.names[c] for n, c in self.columns.items()}
         rules = rules.matched(headings, source.names, None if quietly else source.label)
         self.coder = Coder.declared(self.schema, rules)
         self.others = sorted(set(range(len(source.names))) - set(self.columns.values()))
         self.other_names = tuple(source.names[column] for column in self.others)
-        self._read = self.columns | dict.fromkeys([str(wanted.sequence)] if key else (), *key)
 
     def chunk_rows(self, room: float, extra_bytes_per_row: int = 0) -> int:
         """Return how many rows to take at a time, with `room` bytes to hold them."""
@@ -94,13 +88,13 @@ class MatchedTable:
 
     def _coded(self, rows: FrameSlice, n_threads: int) -> CodedSlice:
         continuous, values = set(self.schema.continuous), {}
-        small = {c: small_integers(rows, c) for n, c in self._read.items() if n not in continuous}
+        small = {c: small_integers(rows, c) for n, c in self.columns.items() if n not in continuous}
         read = column_reader(rows, [c for c, own in small.items() if own is None])
 
         def column_of(name: str) -> EncodedColumn | None:
-            if name not in self._read:
+            if name not in self.columns:
                 return None
-            place = self._read[name]  # read only now, so that it is coded while it is in cache
+            place = self.columns[name]  # read only now, so that it is coded while it is in cache
             column = (
                 read_numbers(rows, place) if name in continuous else small[place] or read(place)
             )

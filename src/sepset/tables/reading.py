@@ -28,13 +28,9 @@ from sepset.tables.columns import (
     EncodedColumn,
     EncodedRows,
     Extent,
-    no_rows,
-    no_weight,
-    row_weights,
 )
 from sepset.tables.dataset import Dataset
-from sepset.tables.experiments import Experiments, check_shown
-from sepset.tables.finding import SchemaFinder, nothing_known
+from sepset.tables.experiments import Experiments, also_a_variable, check_shown
 from sepset.tables.matching import kept_columns, match_columns, purpose_of
 from sepset.tables.options import (
     binnings_by_name,
@@ -46,8 +42,10 @@ from sepset.tables.options import (
 from sepset.tables.partitions import cluster_for
 from sepset.tables.partitions.local import LocalPartitions, Partitioned
 from sepset.tables.schema import Schema, Variable
+from sepset.tables.schema_finder import SchemaFinder, nothing_known
 from sepset.tables.sources import TableLike, open_table
 from sepset.tables.sources.interface import Origin, Source
+from sepset.tables.weights import weighted
 
 if TYPE_CHECKING:
     from sepset.tables.partitions.cluster import Cluster
@@ -90,7 +88,6 @@ class TableReader:
     context: Context = field(default_factory=Context)
     continuous: Continuous = False
     transform: bool = False  # whether a skewed continuous column is straightened
-    sequence: str | None = None  # the column of the sequence key
     cluster: "Cluster | None" = None
     is_kept: NDArray[np.bool_] | None = None  # by row, if only some are
     intervened: str | None = None  # the column that names what each row's experiment set
@@ -117,7 +114,7 @@ class TableReader:
         declared = {str(n): Variable(str(n), checked_states(str(n), s)) for n, s in states.items()}
         bins = self.bins if isinstance(self.bins, Mapping) else {}
         binned = Labels(
-            {str(name) for name, how in bins.items() if how is not None} | {*self._kept}
+            {str(name) for name, how in bins.items() if how is not None} | {*self._named_continuous}
         )
         purpose = purpose_of([*names, *self._named()], declared | dict(known), self.rules)
         return open_table(data, purpose._replace(binned=binned))
@@ -132,7 +129,7 @@ class TableReader:
         places = {n: c for n, c in kept_columns(source, ignore).items() if c not in apart}
         if not places:
             raise DataError(f"There is no column to learn from in {source.label}.")
-        return self._aligned(data)._read(
+        return self._with_weights_aligned(data)._read(
             source,
             places,
             list(places),
@@ -148,7 +145,7 @@ class TableReader:
         apart = [*self._weight_column(source), *self._uncoded_columns(source).values()]
         expected = range(len(source.names)) if quietly else apart
         places = match_columns(source, Labels(names), expected, known.values())
-        return self._aligned(data)._read(source, places, names, known)
+        return self._with_weights_aligned(data)._read(source, places, names, known)
 
     def raw(
         self,
@@ -171,8 +168,11 @@ class TableReader:
             places = match_columns(source, Labels(variables), expected, known.values())
             places |= {name: c for name, c in further.items() if c not in places.values()}
         verbatim = [c for n, c in places.items() if n in known and has_commas(known[n])]
-        reader, headings = self._aligned(data), {n: source.names[c] for n, c in places.items()}
-        rows, extents = reader._weighted(self._encoded(source, places, verbatim), source.label)
+        reader, headings = (
+            self._with_weights_aligned(data),
+            {n: source.names[c] for n, c in places.items()},
+        )
+        rows, extents = reader._encoded(source, places, verbatim)
         rules = self.rules.matched(
             dict.fromkeys(variables) | {**headings}, source.names, source.label
         )
@@ -196,7 +196,7 @@ class TableReader:
         )
         return _coded(coder, False, True, rows, 0)
 
-    def _aligned(self, data: TableLike) -> "TableReader":
+    def _with_weights_aligned(self, data: TableLike) -> "TableReader":
         return replace(self, weights=by_row_label(self.weights, data, "The weights"))
 
     def _read(
@@ -212,12 +212,8 @@ class TableReader:
         uncoded = self._uncoded_columns(source)
         verbatim += uncoded.values()
         if self.intervened is not None and uncoded[self.intervened] in places.values():
-            raise InvalidArgument(
-                f"{self.intervened!r} says which variables were set, so it cannot be one itself."
-            )
-        raw, extents = self._weighted(
-            self._encoded(source, {**places, **uncoded}, verbatim), source.label
-        )
+            raise also_a_variable(self.intervened)
+        raw, extents = self._encoded(source, {**places, **uncoded}, verbatim)
         before = [0, *accumulate(each.n_rows for each in extents[:-1])]
         kept = [place for place, each in enumerate(extents) if each.n_kept]
         raw, headings = raw.only(kept), {name: source.names[c] for name, c in places.items()}
@@ -259,39 +255,21 @@ class TableReader:
 
     def _encoded(
         self, source: Source, places: Mapping[str, int], verbatim: Sequence[int]
-    ) -> Partitioned[EncodedRows]:
+    ) -> tuple[Partitioned[EncodedRows], list[Extent]]:
+        """Read the columns at these `places`, once, and give the rows their weights."""
         memory = self.context.max_memory or inf
         n_rows = max(16, int(min(CHUNK_CELLS, memory / _BYTES_A_CELL)) // len(source.names))
         packs = self.cluster is not None or source.max_rows > n_rows
         weight_column, n_threads = self._weight_column(source), self._for_tasks.n_threads
         read = partial(EncodedRows.read, places, weight_column, packs, n_threads)
+        raw: Partitioned[EncodedRows]
         if self.cluster:
-            return self.cluster.kept(read, self.cluster.slices(source, n_rows, verbatim))
-        return LocalPartitions(
-            map(read, source.slices(n_rows, verbatim)), min(_MOST_HELD, memory / 8)
-        )
-
-    def _weighted(
-        self, raw: Partitioned[EncodedRows], table: str
-    ) -> tuple[Partitioned[EncodedRows], list[Extent]]:
-        extents = list(raw.each(EncodedRows.extent))
-        ends = [*accumulate(each.n_rows for each in extents)]
-        if not ends[-1]:
-            raise no_rows(table)
-        if not (self.weights is None or isinstance(self.weights, str)):
-            weights = np.split(row_weights(self.weights, ends[-1]), ends[:-1])
-            extents = list((raw := raw.map(EncodedRows.weighted, weights)).each(EncodedRows.extent))
-        if self.is_kept is not None:
-            raw = raw.map(EncodedRows.only, np.split(self.is_kept, ends[:-1]))
-            extents = list(raw.each(EncodedRows.extent))
-        if not (total := sum(each.total_weight for each in extents)):
-            raise no_weight(table)
-        if total < sum(each.n_kept for each in extents) / 10:
-            warn(
-                f"The weights add up to {total:.3g}, so the {ends[-1]:,} rows count as "
-                "only that many. If they are shares, multiply them by the number of rows."
-            )
-        return raw, extents
+            raw = self.cluster.kept(read, self.cluster.slices(source, n_rows, verbatim))
+        else:
+            room = min(_MOST_HELD, memory / 8)
+            raw = LocalPartitions(map(read, source.slices(n_rows, verbatim)), room)
+        by_row = None if isinstance(self.weights, str) else self.weights
+        return weighted(raw, by_row, self.is_kept, source.label)
 
     def _coder(
         self,
@@ -320,7 +298,7 @@ class TableReader:
         left_out = finder.left_out(profiles, kept, bool(declared)) if may_leave_out else {}
         profiles = {name: each for name, each in profiles.items() if name not in left_out}
         if self.continuous is True:
-            kept |= finder.amounts(profiles, bool(kept))
+            kept |= finder.with_many_numbers(profiles, bool(kept))
         numbers = finder.numbers(sorted(kept), profiles, declared, self.transform)
         profiles = {name: each for name, each in profiles.items() if name not in kept}
         coders = {
@@ -332,21 +310,20 @@ class TableReader:
         columns = [coders[name] for name in sorted(coders)]
         order = [name for name in names if name in coders or name in kept]
         variables = [column.variable for column in columns]
-        schema = Schema(variables, list(numbers), self.sequence, order, left_out, numbers)
+        schema = Schema(variables, list(numbers), order, left_out, numbers)
         return Coder(schema, rules, columns)
 
     @property
-    def _kept(self) -> list[str]:
-        """The columns that are named as continuous."""
+    def _named_continuous(self) -> list[str]:
         return continuous_names(self.continuous)
 
     def _uncoded_columns(self, source: Source) -> dict[str, int]:
-        names = [name for name in (self.sequence, self.intervened) if name is not None]
+        names = [] if self.intervened is None else [self.intervened]
         return {name: Labels(source.names).index(name, "column") for name in names}
 
     def _named(self) -> Iterable[str]:
         options = (self.states, self.bins)
-        yield from self._kept
+        yield from self._named_continuous
         yield from (str(name) for each in options if isinstance(each, Mapping) for name in each)
         yield from [self.weights] if isinstance(self.weights, str) else ()
         yield from [] if self.intervened is None else [self.intervened]
@@ -364,7 +341,7 @@ def _coded(
     rows_before: int,
     experiments: Experiments | None = None,
 ) -> Chunk:
-    """A row with nothing observed is no case: it would count in a score, and slow EM down."""
+    """Code one partition. A blank row is no case: it would count in a score, and slow EM down."""
     chunk = coder.chunk(rows.columns.get, rows.extent().n_kept, rows.origin)
     chunk = replace(chunk, weights=rows.weights, places=rows.places, rows_before=rows_before)
     if experiments:

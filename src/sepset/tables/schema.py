@@ -1,4 +1,4 @@
-"""What a table holds: its variables with their states, its columns of numbers, its sequence key."""
+"""What a table holds: its variables with their states, and its columns of numbers."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -55,7 +55,7 @@ class NumberColumn(NamedTuple):
 
 @dataclass(frozen=True)
 class Schema:
-    """What a table's chunks hold: its variables, its numeric columns and its sequence key.
+    """What a table's chunks hold: its variables and its numeric columns.
 
     For learning the variables are sorted by name, so that nothing learned depends on the order of
     the columns; `column_order` keeps that order for the result.
@@ -63,7 +63,6 @@ class Schema:
 
     variables: Sequence[Variable]
     continuous: Sequence[str] = ()  # the columns that are kept as numbers
-    sequence: str | None = None  # the column that says which sequence a row belongs to
     column_order: Sequence[str] = ()
     left_out: Mapping[str, str] = field(default_factory=dict)  # each column with the reason
     numbers: Mapping[str, NumberColumn] = field(default_factory=dict)  # for learning, by name

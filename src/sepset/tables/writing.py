@@ -13,7 +13,7 @@ import polars as pl
 from sepset.errors import DataError, InvalidArgument, listing
 from sepset.files import PathLike, format_suffix, replacing, writing_temporary
 from sepset.forks import check_polars_runs
-from sepset.tables.formulas import guarded
+from sepset.tables.formula_escaping import guarded
 from sepset.tables.frames.of_polars import concatenated
 from sepset.tables.printed import with_plain_cells, with_printed_durations
 from sepset.tables.workbook_writing import write_workbook

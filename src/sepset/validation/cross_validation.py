@@ -33,7 +33,7 @@ from sepset.tables.reading import Subset, TableReader
 from sepset.tables.schema import Variable
 from sepset.tables.sources import TableLike, rereadable
 from sepset.validation.experiments import under_experiments
-from sepset.validation.folds import dealt, named, warn_if_counts
+from sepset.validation.folds import dealt_folds, named_folds, warn_if_counts
 from sepset.validation.held_out import HeldOut, gathered
 from sepset.validation.predictions import Predictor
 from sepset.validation.results import Validation
@@ -203,14 +203,14 @@ def _folds(
 ) -> Ints:
     if isinstance(folds, str):
         warn_of_no_effect(cross_validate, "where a column names the folds", stratify=stratify)
-        return named(table.weights, table.whole_labels(folds, "fold"), groups, folds)
+        return named_folds(table.weights, table.whole_labels(folds, "fold"), groups, folds)
     if isinstance(folds, Iterable):
         raise InvalidArgument("To give each row's fold, put them in a column and pass its name.")
     refuse_true(folds=folds)
     strata = None if stratify is None else table.labels(stratify)
     if groups is None:
         warn_if_counts(table.weights)
-    return dealt(table.weights, whole("folds", folds, 2), strata, groups, rng)
+    return dealt_folds(table.weights, whole("folds", folds, 2), strata, groups, rng)
 
 
 def _trained(

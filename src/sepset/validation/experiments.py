@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 
 from sepset.compiling import Floats
-from sepset.errors import InvalidArgument
 from sepset.model.continuous.normal import Normal
 from sepset.model.network import Network
 from sepset.model.node_base import NodeBase
 from sepset.tables.coding import Coder
 from sepset.tables.columns import EncodedRows
-from sepset.tables.experiments import Experiments, check_shown
+from sepset.tables.experiments import Experiments, also_a_variable, check_shown
 from sepset.tables.matching import schema_of
 from sepset.validation.guesses import Guesses, independent, marginals_of
 from sepset.validation.held_out import HeldOut
@@ -28,9 +27,7 @@ def under_experiments(
         return predictor
     raw, column = table.raw, table.column(intervened)
     if column in predictor.net.names:
-        raise InvalidArgument(
-            f"{column!r} says which variables were set, so it cannot be one itself."
-        )
+        raise also_a_variable(column)
     headings = {name: raw.headings.get(name, name) for name in predictor.net}
     return _ByRegime(
         predictor, Experiments.read(column, raw.partitions, raw.rules.of(column), headings)

@@ -6,7 +6,7 @@ from sepset.compiling import NONE, Floats, Ints
 from sepset.errors import DataError, InvalidArgument, counted, warn
 
 
-def dealt(
+def dealt_folds(
     weights: Floats,
     n_folds: int,
     strata: Ints | None,
@@ -45,7 +45,7 @@ def dealt(
     return folds
 
 
-def named(weights: Floats, labels: Ints, groups: Ints | None, column: str) -> Ints:
+def named_folds(weights: Floats, labels: Ints, groups: Ints | None, column: str) -> Ints:
     """Return each row's fold from its label in a `column`, or NONE if it has no weight."""
     rows, folds = np.flatnonzero(weights), np.full(len(weights), NONE)
     folds[rows] = np.unique(labels[rows], return_inverse=True)[1]

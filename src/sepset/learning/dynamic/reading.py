@@ -42,9 +42,7 @@ class Sequences(NamedTuple):
         variables = [known[of[n]]._replace(name=n) for n in sorted(of) if of[n] in known]
         numbers = {n: whole.numbers[of[n]] for n in sorted(of) if of[n] not in known}
         timeless = {Lagged(v, 1).name: f"{v!r} is static, so it has no past" for v in self.static}
-        return Schema(
-            variables, list(numbers), None, list(of), {**whole.left_out, **timeless}, numbers
-        )
+        return Schema(variables, list(numbers), list(of), {**whole.left_out, **timeless}, numbers)
 
     def table(self, members: Iterable[Lagged], is_row: np.ndarray, context: Context) -> Dataset:
         """Return a column for each member, and a row for each of some steps."""

@@ -11,10 +11,10 @@ from sepset.compiling import Floats
 from sepset.learning.continuous.statistics import straightened
 from sepset.learning.parameters.estimator import Estimator
 from sepset.learning.parameters.sufficient_statistics import _flat_counts
+from sepset.learning.prediction.anova import Contrasts
 from sepset.learning.prediction.cases import completed, gathered, showing
 from sepset.learning.prediction.conditional import Local, Regression
-from sepset.learning.prediction.effects import Contrasts
-from sepset.learning.prediction.labels import tuned
+from sepset.learning.prediction.multi_conditional import tuned
 from sepset.learning.prediction.ridge import Parents, Term, ridge
 from sepset.model.continuous.additive import AdditiveGaussian
 from sepset.model.continuous.linear_gaussian import LinearGaussian

@@ -17,8 +17,8 @@ from scipy.special import softmax
 
 from sepset.compiling import Floats
 from sepset.learning.parameters.sufficient_statistics import family_counts
+from sepset.learning.prediction.anova import Contrasts, is_ordered
 from sepset.learning.prediction.cases import state_flags
-from sepset.learning.prediction.effects import Contrasts, is_ordered
 from sepset.tables.chunks import Chunk
 
 _VARIANCES = 0.02 * 5.0 ** np.arange(7)  # of an effect under its prior, along the path

@@ -9,7 +9,7 @@ from typing import IO
 import polars as pl
 
 from sepset.errors import DataError, collecting_warnings, counted, listing, warn
-from sepset.tables.formulas import unguard, unguarded_names
+from sepset.tables.formula_escaping import unguard, unguarded_names
 from sepset.tables.frames import Frame, PolarsFrame
 from sepset.tables.sources.decimals import (
     CommaEvidence,

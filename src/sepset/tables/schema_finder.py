@@ -11,8 +11,8 @@ from sepset.labels import Labels
 from sepset.model.continuous.normal import LARGEST
 from sepset.tables.binning import DEFAULT_BINS, Binning, TargetBins
 from sepset.tables.coding import CellRules, ColumnCoder
+from sepset.tables.column_profile import MOST_NUMBERS_AS_STATES, ColumnProfile, warn_of_remarks
 from sepset.tables.columns import EncodedRows, Extent
-from sepset.tables.discovery import MOST_NUMBERS_AS_STATES, ColumnProfile, warn_of_remarks
 from sepset.tables.number_columns import number_column
 from sepset.tables.options import default_bins, warn_of_unused_bins
 from sepset.tables.partitions.local import Partitioned
@@ -64,7 +64,9 @@ class SchemaFinder:
             )
         return found
 
-    def amounts(self, profiles: Mapping[str, ColumnProfile], has_others: bool) -> set[str]:
+    def with_many_numbers(
+        self, profiles: Mapping[str, ColumnProfile], has_others: bool
+    ) -> set[str]:
         """Return the columns that would be binned by default."""
         found = {n for n, c in profiles.items() if c.has_many_numbers and n not in self.binnings}
         if not (found or has_others):

@@ -1,4 +1,4 @@
-"""A chunk carries columns of numbers and a sequence key, through every holder and both doors."""
+"""A chunk carries columns of numbers, through every holder and both doors."""
 
 import dask.dataframe as dd
 import numpy as np
@@ -17,19 +17,17 @@ from sepset.tables.sources.interface import Purpose
 
 N = 90
 FRAME = pd.DataFrame({
-    "id": [f"{i // 4:03}" for i in range(N)],
     "sex": ["f", "m", None] * (N // 3),
     "mass": [np.nan if i % 7 == 0 else -9 if i == 1 else i / 8 for i in range(N)],
     "weight": [0 if i == 5 else 1 + i % 3 for i in range(N)],
 })  # fmt: skip
 RULES = CellRules("error", [-9])
-SCHEMA = Schema([Variable("sex", ("f", "m"))], ["mass"], "id")
+SCHEMA = Schema([Variable("sex", ("f", "m"))], ["mass"])
 
 
 def assert_holds(chunk, frame):
     assert chunk.codes.tolist() == [frame["sex"].map({"f": 0, "m": 1}).fillna(-1).tolist()]
     np.testing.assert_array_equal(chunk.numbers, [frame["mass"].replace(-9, np.nan)])
-    assert chunk.sequence.tolist() == frame["id"].tolist()
     gaps = frame[["sex", "mass"]].replace(-9, np.nan).isna().any(axis=1)
     assert chunk.is_incomplete.tolist() == gaps.tolist()
 
@@ -51,7 +49,7 @@ def test_matched_to_a_known_schema():
 def test_read_for_learning(holder):
     table = dd.from_pandas(FRAME, npartitions=4) if holder == "dask" else FRAME
     context = Context(max_memory=2000 if holder == "spill file" else None)
-    reader = TableReader(RULES, "weight", context=context, continuous=["mass"], sequence="id")
+    reader = TableReader(RULES, "weight", context=context, continuous=["mass"])
     with reader.connected(table) as reader:
         data = reader.every_column(table, (), {})
         chunks = list(data.distinct.each(lambda chunk: chunk))
@@ -68,7 +66,6 @@ def test_read_for_learning(holder):
     [
         ("mass", "heavy", "'heavy' is no number"),
         ("mass", np.inf, "'inf' is no number"),
-        ("id", None, "a row needs its sequence"),
     ],
 )
 def test_a_cell_that_means_nothing(column, cell, complaint):

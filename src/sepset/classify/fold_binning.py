@@ -18,7 +18,7 @@ from sepset.tables.schema import Schema
 
 
 @dataclass(frozen=True)
-class TargetBinning:
+class FoldBinning:
     """The `bins` that were cut for a target, and the raw `columns` of a chunk's rows.
 
     `rules` are matched to the columns' names.
@@ -31,7 +31,7 @@ class TargetBinning:
     @classmethod
     def of(
         cls, reader: TableReader, columns: Mapping[str, EncodedColumn], schema: Schema
-    ) -> "TargetBinning":
+    ) -> "FoldBinning":
         named, usual = binnings_by_name(reader.bins, list(columns)), default_bins(reader.bins)
         every = {v.name: named.get(v.name, usual) for v in schema.variables if v.bins}
         bins = {

@@ -17,8 +17,8 @@ import numpy as np
 from scipy.optimize import minimize
 
 from sepset.compiling import Floats, Ints
+from sepset.learning.prediction.anova import OF_A_NUMBER, Contrasts, Design, Effect, Kind
 from sepset.learning.prediction.conditional import Conditional, Local
-from sepset.learning.prediction.effects import OF_A_NUMBER, Contrasts, Design, Effect, Kind
 from sepset.tables.chunks import Chunk
 
 _JOINT_SHARES = (1.0, 0.3, 0.1)
