@@ -21,7 +21,6 @@ from sepset.context import Context
 from sepset.errors import DataError, InvalidArgument, collecting_warnings, counted, warn
 from sepset.graph.dag import Names, each_of
 from sepset.labels import Labels
-from sepset.learning.fitting import warn_of_no_numbers
 from sepset.learning.priors import Prior
 from sepset.progress import ProgressOption
 from sepset.tables.binning import DEFAULT_BINS, EqualWidthBins, TargetBins
@@ -29,6 +28,7 @@ from sepset.tables.coding import CellRules, Coder, Missing, Unknown
 from sepset.tables.column_profile import ColumnProfile, warn_of_remarks
 from sepset.tables.columns import EncodedColumn
 from sepset.tables.matching import kept_columns
+from sepset.tables.options import warn_of_no_numbers
 from sepset.tables.reading import BinsOption, Continuous, StatesOption, TableReader
 from sepset.tables.schema import Schema
 from sepset.tables.sources import TableLike

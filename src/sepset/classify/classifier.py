@@ -20,7 +20,7 @@ from sepset.context import Context
 from sepset.errors import DataError, InvalidArgument, counted, listing, needing_extra, warn
 from sepset.graph.dag import Graph, Names, dag_of
 from sepset.labels import Labels, by_row_label, is_reordered
-from sepset.learning.fitting import em_for, warn_of_no_numbers
+from sepset.learning.fitting import em_for
 from sepset.learning.parameters.restarts import best_fit
 from sepset.learning.parameters.templates import known_variables, template_for
 from sepset.learning.priors import Prior, Pseudocount, checked_prior
@@ -30,6 +30,7 @@ from sepset.tables.chunks import Chunk
 from sepset.tables.coding import CellRules, Missing, Unknown
 from sepset.tables.columns import EncodedColumn, checked_weights
 from sepset.tables.matching import kept_columns, match_columns
+from sepset.tables.options import warn_of_no_numbers
 from sepset.tables.reading import BinsOption, Continuous, StatesOption, TableReader
 from sepset.tables.schema import Variable
 from sepset.tables.sources import in_memory

@@ -24,6 +24,7 @@ from sepset.learning.graphs.constraints import Parents
 from sepset.learning.graphs.scorer import families_of
 from sepset.learning.graphs.search import fitted
 from sepset.learning.graphs.tractability import MAX_ENTRIES, Tractability
+from sepset.learning.parameters.em import Limits
 from sepset.learning.prediction.regression_path import Scores
 from sepset.model.network import Network
 from sepset.tables.chunks import Chunk
@@ -76,7 +77,7 @@ class GaussianTrainer(Trainer):
             or self.is_rough
             or not self._is_small(graph[: len(self.data.names)])
         )
-        limits = _EM_TOLERANCE, 1 if is_brief else _EM_ITERATIONS
+        limits = Limits(_EM_TOLERANCE, 1 if is_brief else _EM_ITERATIONS)
         em, run = fitted(self.dataset, graph, self.prior, None, limits, additive)
         return GaussianModel(em.estimator.network(run.estimate), self.target)
 

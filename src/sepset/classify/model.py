@@ -29,7 +29,7 @@ from sepset.engine.program import prepare
 from sepset.errors import InvalidArgument
 from sepset.inference.variable_index import index_of
 from sepset.learning.prediction.cases import state_flags
-from sepset.learning.priors import BDeu, NetworkPrior, Prior
+from sepset.learning.priors import NetworkPrior, Prior, count_by_entry
 from sepset.model.network import Network
 from sepset.model.node import Node
 from sepset.tables.chunks import Chunk
@@ -166,7 +166,7 @@ def estimated(counts: Floats, prior: Prior) -> Floats:
         raise InvalidArgument("A NetworkPrior needs a graph of your own as the structure.")
     if prior is None:
         return conditioned(counts)
-    totals = counts + (prior.rows / counts.size if isinstance(prior, BDeu) else prior.count)
+    totals = counts + count_by_entry(prior, counts.size)
     totals /= totals.sum(axis=-1, keepdims=True)
     return totals
 

@@ -12,9 +12,10 @@ import numpy as np
 from sepset.classify.folds import Fold, enough
 from sepset.classify.model import Classifier
 from sepset.classify.readings import Readings
-from sepset.classify.structures import Structure, straight
+from sepset.classify.structures import Structure
 from sepset.classify.validation import losses_by_row
 from sepset.compiling import NONE, Floats
+from sepset.learning.continuous.statistics import straightened
 from sepset.learning.prediction.regression_path import Scores
 from sepset.tables.chunks import Chunk
 
@@ -76,7 +77,7 @@ class _Heat:
         """Return each held-out row's loss. A regression needs no network for it."""
         trainer, rows = self._own.trainer(structure), self._tests[self._own.place(structure)]
         if structure.kind == "logistic":
-            found = self._scores(structure).posteriors(straight(rows), trainer.target)
+            found = self._scores(structure).posteriors(straightened(rows), trainer.target)
         else:
             self._models[structure] = trainer.fit(structure)
             found = self._models[structure].posteriors(rows, trainer.context)

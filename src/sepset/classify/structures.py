@@ -22,6 +22,7 @@ from sepset.learning.graphs.constraints import MAX_TABLE_ENTRIES, Constraints, P
 from sepset.learning.graphs.scorer import families_of
 from sepset.learning.graphs.search import Outcome, Search, fitted
 from sepset.learning.graphs.tractability import MAX_ENTRIES, Tractability
+from sepset.learning.parameters.em import Limits
 from sepset.learning.parameters.sufficient_statistics import family_counts
 from sepset.learning.prediction.cases import completed
 from sepset.learning.prediction.regression_path import Scores, regression_path
@@ -34,7 +35,7 @@ DENSE = ("lda", "qda")  # each continuous feature depends on all those before it
 DISCRIMINATIVE = ("logistic", "rules")  # fitted to predict the class
 KINDS = (*STRUCTURES, *DENSE, *DISCRIMINATIVE)
 
-_EM_LIMITS = 1e-5, 100  # a finer fit changes no prediction
+_EM_LIMITS = Limits(1e-5, 100)  # a finer fit changes no prediction
 _MOST_EM_ENTRIES = 10_000  # larger tables are counted from the rows that show their variables
 _MOST_AODE_ENTRIES = 5 * 10**6  # where it is only one candidate
 _MOST_DENSE_NUMBERS = 100  # the same
@@ -75,11 +76,6 @@ def candidates(kinds: Collection[str], max_k: int, data: Chunk, target: int) -> 
     ]
     chosen = [each for each in every if each.kind in kinds and each.is_possible]
     return [each for each in chosen if is_apt.get(each.kind, each.k < max(n_features, 1))]
-
-
-def straight(rows: Chunk) -> Chunk:
-    """Return the rows with the transforms of any numbers applied."""
-    return straightened(rows) if rows.schema.continuous else rows
 
 
 @dataclass(frozen=True)
@@ -145,7 +141,7 @@ class Trainer:
         rows, places = self._distinct
         tests = (fold.test for fold in self._folds)
         held = [np.bincount(places[own], n, rows.n_rows).astype(np.float64) for own, n in tests]
-        return regression_path(straight(rows), self.target, held)
+        return regression_path(straightened(rows), self.target, held)
 
     @cached_property
     def _filled(self) -> Chunk:

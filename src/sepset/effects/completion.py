@@ -16,6 +16,7 @@ from sepset.effects.cases import Cases, Values
 from sepset.effects.local_models import LocalModel, LocalModels
 from sepset.errors import counted, warn
 from sepset.inference.random_cells import chosen_states
+from sepset.learning.parameters.em import Limits
 
 Families = Mapping[str, tuple[str, ...]]  # each variable's parents, these first
 
@@ -49,7 +50,7 @@ class Completion:
         shown: Cases,
         families: Families,
         models_in: Callable[[Cases], LocalModels],
-        limits: tuple[float, int],
+        limits: Limits,
         rng: np.random.Generator,
     ) -> None:
         self.cases, self._limits = shown, limits
@@ -84,7 +85,8 @@ class Completion:
         self._shares, self._logs, converged = self._em(shown.weights, 0.0)
         if not converged:
             warn(
-                f"EM has not converged after {counted(limits[1], 'iteration')}. Give a higher "
+                f"EM has not converged after {counted(limits.max_iterations, 'iteration')}. Give a "
+                "higher "
                 "max_iterations, or a looser tolerance."
             )
         self.cases = replace(copies, weights=copies.weights * self._shares)

@@ -19,13 +19,13 @@ from sepset.effects.local_models import LocalModels
 from sepset.effects.overlap import unsupported
 from sepset.effects.plug_in import PlugIn
 from sepset.effects.reading import Study, read_study
-from sepset.effects.weighting import borrow_terms, correction
+from sepset.effects.weighting import borrow_terms, doubly_robust_correction
 from sepset.errors import DataError, InvalidArgument, listing, warn
 from sepset.graph.causal.adjustment import checked_set
 from sepset.graph.causal.estimand import Estimand, estimand_of
 from sepset.graph.causal.question import CausalQuestion
 from sepset.graph.dag import Graph, Names
-from sepset.learning.parameters.em import MAX_ITERATIONS, TOLERANCE
+from sepset.learning.parameters.em import MAX_ITERATIONS, TOLERANCE, Limits
 from sepset.learning.priors import DEFAULT_PRIOR, NetworkPrior, Prior, checked_prior
 from sepset.model.bins import shown_states
 from sepset.model.evidence import Given
@@ -89,10 +89,7 @@ def causal_effect(
     if whole("bootstrap", bootstrap, 0) == 1:
         raise InvalidArgument("One resample gives no interval. Set bootstrap to 0, or to many.")
     interval = positive("interval", interval, below=1)
-    limits = (
-        positive("tolerance", tolerance, or_zero=True),
-        whole("max_iterations", max_iterations, 1),
-    )
+    limits = Limits.checked(tolerance, max_iterations)
     if isinstance(prior, NetworkPrior):
         raise InvalidArgument("causal_effect takes BDeu, Pseudocount or None as its prior.")
     if not (given is None or hasattr(given, "items")):
@@ -128,7 +125,7 @@ def causal_effect(
     def estimate() -> Floats:
         found = plug_in()
         if is_doubly_robust and isinstance(levels, States):
-            found = found + correction(estimand, models, levels.cells, study.given)
+            found = found + doubly_robust_correction(estimand, models, levels.cells, study.given)
         return found if plug_in.is_number else found.clip(0) / found.clip(0).sum(axis=1)[:, None]
 
     estimates, shape = [estimate()], plug_in.shape() if plug_in.is_number else None

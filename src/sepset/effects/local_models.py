@@ -18,7 +18,7 @@ from sepset.effects.cases import Cases, Values
 from sepset.effects.regressions import Regression, Term, width_of
 from sepset.effects.selection import chosen_terms, main_terms
 from sepset.errors import TooLarge, in_bytes
-from sepset.learning.priors import BDeu, Pseudocount
+from sepset.learning.priors import BDeu, Pseudocount, count_by_entry
 
 CountingPrior = BDeu | Pseudocount | None
 
@@ -88,10 +88,7 @@ class LocalModel:
                     -1, n_cells
                 )
                 if self._prior is not None:
-                    prior = self._prior
-                    counts = counts + (
-                        prior.rows / counts.size if isinstance(prior, BDeu) else prior.count
-                    )
+                    counts = counts + count_by_entry(self._prior, counts.size)
                 table = np.log(counts / counts.sum(axis=0))
             else:
                 table = (np.bincount(self._cells, weights * self._column, n_cells) / totals)[None]

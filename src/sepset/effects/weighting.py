@@ -14,7 +14,7 @@ from sepset.effects.local_models import LocalModels
 from sepset.graph.causal.estimand import Estimand
 
 
-def correction(
+def doubly_robust_correction(
     estimand: Estimand, models: LocalModels, levels: Ints, given: Mapping[str, int]
 ) -> Floats:
     """Return what to add to a plug-in estimate. `levels` are cells of the treatment."""

@@ -1,24 +1,26 @@
 """The tables of a known graph, from a table of cases."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from typing import Any
 
-from sepset.checks import also_named, flag, one_of, positive, refuse_true, warn_of_no_effect, whole
+from sepset.checks import also_named, flag, one_of, refuse_true, warn_of_no_effect, whole
 from sepset.context import Context, Scheduler
 from sepset.errors import InvalidArgument, listing, warn
 from sepset.graph.dag import DAG, Graph, Names, dag_of, each_of
 from sepset.labels import Labels
 from sepset.learning.continuous.em import MixedEM
 from sepset.learning.continuous.estimator import MixedEstimator
+from sepset.learning.experiments.checks import always_set, refuse_over_time
 from sepset.learning.experiments.em import ExperimentalEM, ExperimentalMixedEM
 from sepset.learning.parameters.em import (
     EM,
     MAX_ITERATIONS,
     METHODS,
     TOLERANCE,
+    Limits,
+    warn_of_unknowable,
 )
 from sepset.learning.parameters.estimator import Estimator
-from sepset.learning.parameters.regimes import always_set, refuse_over_time
 from sepset.learning.parameters.restarts import best_fit
 from sepset.learning.parameters.symmetry import symmetric_variables
 from sepset.learning.parameters.templates import read_for
@@ -32,7 +34,7 @@ from sepset.progress import ProgressOption
 from sepset.tables.binning import DEFAULT_BINS
 from sepset.tables.coding import CellRules, Missing, Unknown
 from sepset.tables.dataset import Dataset
-from sepset.tables.options import continuous_names
+from sepset.tables.options import warn_of_no_numbers
 from sepset.tables.reading import BinsOption, Continuous, StatesOption, TableReader, Weights
 from sepset.tables.sources import TableLike, rereadable
 
@@ -106,10 +108,7 @@ def fit(
     context.random_key()  # a wrong seed is refused before the table is read
     refuse_true(restarts=restarts, tolerance=tolerance, max_iterations=max_iterations)
     restarts = None if restarts is None else whole("restarts", restarts, 0)
-    limits = (
-        positive("tolerance", tolerance, or_zero=True),
-        whole("max_iterations", max_iterations, 1),
-    )
+    limits = Limits.checked(tolerance, max_iterations)
     if isinstance(fixed, bool):
         raise InvalidArgument(f"fixed must be the names of nodes, not {fixed}.")
     reader = TableReader(
@@ -123,7 +122,7 @@ def fit(
         intervened=intervened,
     )
     data = rereadable(data)
-    if looks_back(dag, data, reader, sequence, time):
+    if is_dynamic_graph(dag, data, reader, sequence, time):
         refuse_over_time(intervened)
         from sepset.learning.dynamic.fitting import fit_sequences
         from sepset.learning.dynamic.templates import read_for_sequences
@@ -165,10 +164,7 @@ def fit(
         )
         warn_of_no_numbers(fit, continuous, transform=transform)
         if unknowable and (template is dag or not isinstance(prior, NetworkPrior)):
-            warn(
-                f"The data says nothing of {listing(unknowable)}, with no cell and no observed "
-                "descendant, so no table was learned there. Listing it under `fixed` says so."
-            )
+            warn_of_unknowable(unknowable)
             held += unknowable
         if not isinstance(prior, NetworkPrior):
             unlearned = always_set(table, [*held, *getattr(diagram, "decisions", ())])
@@ -176,7 +172,7 @@ def fit(
             held += [name for name in unlearned if template is dag or template[name]._states]
         em, trusted = em_for(template, table, prior, held, method), template is dag
         if table.hidden and isinstance(prior, NetworkPrior) and not trusted:
-            em, trusted = em_for(em.believed(), table, prior, held, method), True
+            em, trusted = em_for(em.from_prior(), table, prior, held, method), True
         if len(held) == len(template):
             warn_of_no_effect(fit, "when every table is fixed", prior=prior)
         _warn_of_starts(em, trusted, restarts, limits, seed)
@@ -184,7 +180,7 @@ def fit(
     return net if diagram is None else diagram._with_chance(net)
 
 
-def looks_back(
+def is_dynamic_graph(
     dag: Graph, data: TableLike, reader: TableReader, sequence: object, time: object
 ) -> bool:
     """Whether it is a graph of sequences. A table may instead have columns with `past` names."""
@@ -215,15 +211,8 @@ def em_for(
     return kind(Estimator(template, prior, fixed, data.context), data, method)
 
 
-def warn_of_no_numbers(
-    function: Callable[..., object], continuous: Continuous, **options: object
-) -> None:
-    if continuous is not True and not continuous_names(continuous):
-        warn_of_no_effect(function, "without `continuous`", **options)
-
-
 def _warn_of_starts(
-    em: EM, trusted: bool, restarts: int | None, limits: tuple[float, int], seed: int | None
+    em: EM, trusted: bool, restarts: int | None, limits: Limits, seed: int | None
 ) -> None:
     """Warn of EM's options that do nothing here, and of restarts that may relabel states."""
     hidden, complete = em.data.hidden, "on a table with no gap and no hidden variable"
@@ -231,8 +220,8 @@ def _warn_of_starts(
         warn_of_no_effect(fit, complete, method=em.method)
     if not em.iterates:
         warn_of_no_effect(
-            fit, complete, restarts=restarts or None, tolerance=limits[0],
-            max_iterations=limits[1], seed=seed,
+            fit, complete, restarts=restarts or None, tolerance=limits.tolerance,
+            max_iterations=limits.max_iterations, seed=seed,
         )  # fmt: skip
     elif restarts and trusted and (latent := em.latent):
         warn(

@@ -13,13 +13,13 @@ from typing import Any
 
 import numpy as np
 
-from sepset.checks import flag, positive, refuse_true, whole
+from sepset.checks import flag, refuse_true, whole
 from sepset.compiling import NONE
 from sepset.context import Context, Scheduler
 from sepset.errors import InvalidArgument, counted, warn
 from sepset.graph.dag import Names
-from sepset.learning.fitting import em_for, warn_of_no_numbers
-from sepset.learning.parameters.em import MAX_ITERATIONS, TOLERANCE
+from sepset.learning.fitting import em_for
+from sepset.learning.parameters.em import MAX_ITERATIONS, TOLERANCE, Limits
 from sepset.learning.parameters.restarts import best_fit
 from sepset.learning.parameters.templates import blank_network
 from sepset.learning.priors import DEFAULT_PRIOR, NetworkPrior, Prior, checked_prior
@@ -30,6 +30,7 @@ from sepset.tables.binning import DEFAULT_BINS
 from sepset.tables.chunks import Chunk
 from sepset.tables.coding import CellRules, Missing, Unknown
 from sepset.tables.dataset import Dataset
+from sepset.tables.options import warn_of_no_numbers
 from sepset.tables.reading import BinsOption, Continuous, StatesOption, TableReader, Weights
 from sepset.tables.schema import Schema, Variable
 from sepset.tables.sources import TableLike
@@ -83,10 +84,7 @@ def latent_classes(
     context.random_key()  # a wrong seed is refused before the table is read
     refuse_true(k=k, restarts=restarts, tolerance=tolerance, max_iterations=max_iterations)
     sizes, n_starts = _checked_sizes(k), 1 + whole("restarts", restarts, 0)
-    limits = (
-        positive("tolerance", tolerance, or_zero=True),
-        whole("max_iterations", max_iterations, 1),
-    )
+    limits = Limits.checked(tolerance, max_iterations)
     if not (isinstance(name, str) and name.strip()):
         raise InvalidArgument(f"name must be text, not {name!r}.")
     if isinstance(prior := checked_prior(prior), NetworkPrior):
@@ -154,7 +152,7 @@ def _best_of_starts(
     data: Dataset,
     prior: Prior,
     n_starts: int,
-    limits: tuple[float, int],
+    limits: Limits,
     context: Context,
     tick: Callable[[], object],
 ) -> tuple[Network, float]:

@@ -87,6 +87,11 @@ def checked_prior(prior: object) -> Prior:
     return prior
 
 
+def check_dynamic_prior(prior: Prior) -> None:
+    if isinstance(prior, NetworkPrior):
+        raise InvalidArgument("A dynamic network takes BDeu, Pseudocount or None as its prior.")
+
+
 def in_words(prior: Prior) -> str:
     if isinstance(prior, NetworkPrior):
         own = "".join(f", {rows:g} for {name}" for name, rows in prior.rows_by_node.items())
@@ -96,6 +101,11 @@ def in_words(prior: Prior) -> str:
     return f"BDeu({prior.rows:g})" if prior else "none"
 
 
+def count_by_entry(prior: BDeu | Pseudocount, n_entries: int) -> float:
+    """Return what a uniform prior adds to each entry of a table of this size."""
+    return prior.rows / n_entries if isinstance(prior, BDeu) else prior.count
+
+
 def pseudocounts(
     prior: Prior, node: Node, index: VariableIndex, context: Context
 ) -> dict[int, Floats | float]:
@@ -103,9 +113,9 @@ def pseudocounts(
     own = index.tables_of(node.name)
     if isinstance(prior, NetworkPrior):
         return dict(zip(own, _from_network(prior, node, context), strict=True))
-    if isinstance(prior, BDeu):
-        return {factor: prior.rows / index.factors.tables[factor].size for factor in own}
-    return dict.fromkeys(own, prior.count) if prior else {}
+    if prior is None:
+        return {}
+    return {factor: count_by_entry(prior, index.factors.tables[factor].size) for factor in own}
 
 
 def _from_network(prior: NetworkPrior, node: Node, context: Context) -> list[Floats]:

@@ -105,15 +105,17 @@ def score_by(rule: ScoreRule, em: EM, run: Run) -> float:
             )
             total += table_score(rule, counts, node.n_parameters) - expected_log(counts, table)
         elif node._states and rule.is_bayesian:
-            raise InvalidArgument(
-                f"BGe has no score for {name!r}, a discrete child of numbers. Use BIC."
-            )
+            raise no_bge_score(name)
         else:
             total -= rule.penalty * n_fitted(node)
     for moments, parameters in zip(run.moments, run.estimate.regressions, strict=True):
         if rule.is_bayesian and moments.count.any():
             total += bge_score(moments) - log_likelihood(moments, parameters)
     return total
+
+
+def no_bge_score(name: str) -> InvalidArgument:
+    return InvalidArgument(f"BGe has no score for {name!r}, a discrete child of numbers. Use BIC.")
 
 
 def n_fitted(node: Node) -> int:

@@ -111,6 +111,19 @@ class Chunk(HasSchema):
     def only(self, is_kept: NDArray[np.bool_]) -> "Chunk":
         return self.take(np.flatnonzero(is_kept))
 
+    def complete_rows(self) -> "Chunk":
+        return self.only(~self.is_incomplete)
+
+    def incomplete_rows(self) -> "Chunk":
+        return self.only(self.is_incomplete)
+
+    def showing(self, columns: Sequence[int]) -> "Chunk":
+        """Return the rows with no gap in these columns, numbered as the schema's nodes are."""
+        return self.take(np.flatnonzero(~self.gaps[list(columns)].any(axis=0)))
+
+    def without_numbers(self) -> "Chunk":
+        return replace(self, numbers=None)
+
     def distinct(self) -> "Chunk":
         """Return equal rows as one with all their weight, where enough of them are equal.
 

@@ -184,7 +184,7 @@ def _regime_weights(chunk: Chunk) -> Floats:
 
 
 def _distinct_incomplete(chunk: Chunk) -> Chunk:
-    rows = chunk.only(chunk.is_incomplete)
+    rows = chunk.incomplete_rows()
     return rows.distinct() if rows.codes.size else rows
 
 

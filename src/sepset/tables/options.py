@@ -1,11 +1,11 @@
 """Checks of the options that say how a table is read and written."""
 
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence, Sized
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Sized
 from numbers import Integral
 from typing import Any
 
-from sepset.checks import flag, whole
+from sepset.checks import flag, warn_of_no_effect, whole
 from sepset.errors import InvalidArgument, TooLarge, warn
 from sepset.files import format_suffix
 from sepset.graph.dag import each_of
@@ -131,3 +131,11 @@ def kept_as_numbers(
         if name in binned or (name in declared and declared[name].states):
             raise InvalidArgument(f"{name!r} has states or bins, so it cannot be continuous.")
     return {*named, *(name for name in names if name in declared and not declared[name].states)}
+
+
+def warn_of_no_numbers(
+    function: Callable[..., object], continuous: object, **options: object
+) -> None:
+    """Warn of `options` that were set, and apply only to continuous columns."""
+    if continuous is not True and not continuous_names(continuous):
+        warn_of_no_effect(function, "without `continuous`", **options)

@@ -52,6 +52,11 @@ class NumberColumn(NamedTuple):
     least_variance: float = 1e-14
     is_hidden: bool = False  # no cell shows it, so it has no scale of its own
 
+    @property
+    def unit(self) -> float:
+        """What standardises it: its sd, or 1 if it is constant."""
+        return float(self.variance**0.5) or 1.0
+
 
 @dataclass(frozen=True)
 class Schema:

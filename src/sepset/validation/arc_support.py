@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sepset.errors import InvalidArgument
 from sepset.learning.continuous.f_tests import f_tests
 from sepset.learning.continuous.regressions import log_likelihood, regression
 from sepset.learning.continuous.scores import bge_score
@@ -19,7 +18,7 @@ from sepset.learning.continuous.statistics import observed_moments
 from sepset.learning.counting.scores import Score, ScoreRule, rule_for, table_score
 from sepset.learning.parameters.sufficient_statistics import family_counts
 from sepset.learning.parameters.templates import blank_network
-from sepset.learning.scoring import n_fitted
+from sepset.learning.scoring import n_fitted, no_bge_score
 from sepset.model.continuous.additive import AdditiveGaussian
 from sepset.model.continuous.moments import Moments
 from sepset.model.continuous.softmax import Softmax
@@ -30,7 +29,7 @@ from sepset.tables.chunks import Chunk
 from sepset.tables.dataset import Dataset
 
 
-class Support(NamedTuple):
+class ArcSupport(NamedTuple):
     """An arc's figures, and the weight of the rows behind them. With no rows there are none."""
 
     score_loss: float | None
@@ -46,7 +45,7 @@ class _Fit(NamedTuple):
     n_parameters: int
 
 
-def support_by_parent(net: Network, node: Node, data: Dataset, score: Score) -> list[Support]:
+def support_by_parent(net: Network, node: Node, data: Dataset, score: Score) -> list[ArcSupport]:
     """`data` is straightened."""
     from scipy.special import chdtrc
 
@@ -54,11 +53,11 @@ def support_by_parent(net: Network, node: Node, data: Dataset, score: Score) -> 
     if node._states and not node._family.continuous:
         rows, fits = _tables(node, family, data, score)
     elif node._states:
-        rows, fits = _softmaxes(net, node, data.map(partial(rows_showing, family)), score)
+        rows, fits = _softmaxes(net, node, data.map(partial(Chunk.showing, columns=family)), score)
     else:
         rows, fits = _regressions(node, data, score)
     if not rows:
-        return [Support(None, None, 0.0)] * len(node.parents)
+        return [ArcSupport(None, None, 0.0)] * len(node.parents)
     whole, *parts = fits
     if data.names:
         gains = np.array([whole.log_likelihood - part.log_likelihood for part in parts])
@@ -69,7 +68,7 @@ def support_by_parent(net: Network, node: Node, data: Dataset, score: Score) -> 
         tests = [([w for w in parents if w != v], v, child) for v in parents]
         p_values = f_tests(data, tests).p_value
     pairs = zip(parts, p_values.tolist(), strict=True)
-    return [Support(whole.score - part.score, p, rows) for part, p in pairs]
+    return [ArcSupport(whole.score - part.score, p, rows) for part, p in pairs]
 
 
 def _tables(node: Node, family: list[int], data: Dataset, score: Score) -> tuple[float, list[_Fit]]:
@@ -91,17 +90,11 @@ def _counts(family: list[int], chunk: Chunk) -> np.ndarray:
     return next(family_counts(chunk, [family]))
 
 
-def rows_showing(family: list[int], chunk: Chunk) -> Chunk:
-    return chunk.take(np.flatnonzero(~chunk.gaps[family].any(axis=0)))
-
-
 def _softmaxes(net: Network, node: Node, data: Dataset, score: Score) -> tuple[float, list[_Fit]]:
     if not data.summaries:
         return 0.0, []
     if (rule := rule_for(score, data.total_weight)).is_bayesian:
-        raise InvalidArgument(
-            f"BGe has no score for {node.name!r}, a discrete child of numbers. Use BIC."
-        )
+        raise no_bge_score(node.name)
 
     def fit(left_out: str | None) -> _Fit:
         parents = [parent for parent in node.parents if parent != left_out]

@@ -20,9 +20,9 @@ from sepset.errors import (
 )
 from sepset.graph.dag import DAG, Graph, Names, dag_of, each_of
 from sepset.labels import Labels
-from sepset.learning.fitting import fit, looks_back
+from sepset.learning.experiments.checks import refuse_over_time
+from sepset.learning.fitting import fit, is_dynamic_graph
 from sepset.learning.graphs.learn import learn
-from sepset.learning.parameters.regimes import refuse_over_time
 from sepset.learning.parameters.templates import known_variables
 from sepset.learning.provenance import passing_on_warnings
 from sepset.model.dynamic.lags import lagged
@@ -104,7 +104,7 @@ def cross_validate(
     if dag is None:
         is_dynamic = not (sequence is None and time is None and lags is None)
     else:
-        is_dynamic = looks_back(dag, data, reader, sequence, time)
+        is_dynamic = is_dynamic_graph(dag, data, reader, sequence, time)
         warn_of_no_effect(cross_validate, "with a dag", favour=favoured, lags=lags)
     if is_dynamic:
         refuse_over_time(intervened)

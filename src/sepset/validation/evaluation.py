@@ -5,7 +5,7 @@ from sepset.context import Context, Scheduler
 from sepset.errors import DataError
 from sepset.graph.dag import Names
 from sepset.inference.variable_index import target_names
-from sepset.learning.parameters.regimes import refuse_over_time
+from sepset.learning.experiments.checks import refuse_over_time
 from sepset.model.dynamic.network import DynamicNetwork
 from sepset.model.network import Network, check_network
 from sepset.tables.coding import CellRules, Missing, Unknown

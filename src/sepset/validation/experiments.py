@@ -14,7 +14,7 @@ from sepset.tables.coding import Coder
 from sepset.tables.columns import EncodedRows
 from sepset.tables.experiments import Experiments, also_a_variable, check_shown
 from sepset.tables.matching import schema_of
-from sepset.validation.guesses import Guesses, independent, marginals_of
+from sepset.validation.guesses import Guesses, baseline_log_likelihood, marginals_of
 from sepset.validation.held_out import HeldOut
 from sepset.validation.predictions import Predictions, Predictor, TargetPredictions
 
@@ -68,7 +68,7 @@ class _ByRegime:
             check_shown(replace(chunk, regime=regime, places=rows.places), rows.origin)
         return found._replace(
             log_likelihood=found.log_likelihood
-            - independent(marginals_of(roots, whole.context), chunk),
+            - baseline_log_likelihood(marginals_of(roots, whole.context), chunk),
             baseline=_baseline(whole, rows, names, len(found.places)),
         )
 
@@ -78,7 +78,7 @@ def _baseline(whole: Predictor, rows: EncodedRows, names: Collection[str], n_row
     chunk = Coder.declared(schema_of(whole.net), whole.rules).chunk(
         lambda name: None if name in names else rows.columns.get(name), n_rows, rows.origin, 1, {}
     )
-    return independent(whole.alone, chunk)
+    return baseline_log_likelihood(whole.alone, chunk)
 
 
 def _as_root(node: NodeBase, marginal: Any) -> NodeBase:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from math import prod
 from typing import TYPE_CHECKING, NamedTuple
@@ -21,17 +20,16 @@ from sepset.learning.continuous.softmax_fit import fitted_softmax
 from sepset.learning.continuous.statistics import straightened
 from sepset.learning.counting.in_parts import counter_for
 from sepset.learning.counting.independence import upper_tails
-from sepset.learning.fitting import warn_of_no_numbers
 from sepset.learning.parameters.templates import blank_network, known_variables
 from sepset.learning.scoring import TESTS, n_fitted
 from sepset.tables.binning import DEFAULT_BINS
 from sepset.tables.chunks import Chunk
 from sepset.tables.coding import CellRules, Missing, Unknown
 from sepset.tables.dataset import Dataset
+from sepset.tables.options import warn_of_no_numbers
 from sepset.tables.reading import BinsOption, Continuous, StatesOption, TableReader, Weights
 from sepset.tables.sources import TableLike
 from sepset.tabular import frame_of
-from sepset.validation.arc_support import rows_showing
 
 if TYPE_CHECKING:
     import polars as pl
@@ -174,7 +172,7 @@ def _count_tests(data: Dataset, claims: Sequence[Claim], pearson: bool) -> dict[
                 "parents under intermediate nodes."
             )
         others[(*given, b)].append(a)
-    discrete = data.map(partial(replace, numbers=None)) if data.schema.continuous else data
+    discrete = data.map(Chunk.without_numbers) if data.schema.continuous else data
     sums = counter_for(discrete, len(others)).null_moments([*others], [*others.values()], pearson)
     tested = (Claim(family[:-1], a, family[-1]) for family, own in others.items() for a in own)
     return {
@@ -187,7 +185,8 @@ def _softmax_test(data: Dataset, claim: Claim) -> Outcome:
     """The likelihood ratio of a softmax with `a` among its terms, and one without."""
     from scipy.special import chdtrc
 
-    data = data.map(partial(rows_showing, family := [*claim.given, claim.a, claim.b]))
+    family = [*claim.given, claim.a, claim.b]
+    data = data.map(partial(Chunk.showing, columns=family))
     *parents, child = (data.schema.nodes[v] for v in family)
     nodes = [
         blank_network(data.schema, {**dict.fromkeys(own, ()), child: own})[child]

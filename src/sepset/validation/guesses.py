@@ -83,7 +83,7 @@ def marginals_of(net: Network, context: Context) -> dict[str, Any]:
         return dict(marginals(net, method="importance-sampling", samples=_SAMPLES_FOR_A_BASELINE))
 
 
-def independent(alone: Mapping[str, Any], chunk: Chunk) -> Floats:
+def baseline_log_likelihood(alone: Mapping[str, Any], chunk: Chunk) -> Floats:
     """Return each row's log-likelihood if its cells were independent, with these marginals."""
     total = np.zeros(chunk.n_rows)
     with np.errstate(divide="ignore"):

@@ -18,8 +18,8 @@ from sepset.validation.guesses import (
     Guesser,
     Guesses,
     about_states,
+    baseline_log_likelihood,
     from_marginal,
-    independent,
     marginals_of,
 )
 
@@ -95,7 +95,9 @@ class Predictor:
         if len(rest := np.flatnonzero(np.isnan(total))):
             total[rest] = self._guesser.answers(chunk.take(rest), ())[0]
         found = {t: found.get(t) or self._number(t, chunk, total) for t in self.targets}
-        return Predictions(places, total, independent(self.alone, chunk), found, new_labels)
+        return Predictions(
+            places, total, baseline_log_likelihood(self.alone, chunk), found, new_labels
+        )
 
     @property
     def _guesser(self) -> Guesser:

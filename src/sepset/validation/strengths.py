@@ -21,7 +21,7 @@ from sepset.tables.reading import TableReader, Weights
 from sepset.tables.sources import TableLike
 from sepset.tabular import frame_of
 from sepset.validation.arc_information import bits_by_parent
-from sepset.validation.arc_support import Support, support_by_parent
+from sepset.validation.arc_support import ArcSupport, support_by_parent
 
 if TYPE_CHECKING:
     import polars as pl
@@ -88,11 +88,11 @@ def arc_strengths(
     return frame_of(columns, rows)
 
 
-def _support(net: Network, data: Dataset, score: Score, node: Node) -> list[Support]:
+def _support(net: Network, data: Dataset, score: Score, node: Node) -> list[ArcSupport]:
     if regimes := data.schema.regimes:
         data = under_regimes(data, [r for r, own in enumerate(regimes) if node.name not in own])
     if not data.summaries:
-        return [Support(None, None, 0.0)] * len(node.parents)
+        return [ArcSupport(None, None, 0.0)] * len(node.parents)
     return support_by_parent(net, node, data, score)
 
 

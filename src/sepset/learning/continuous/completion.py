@@ -50,4 +50,4 @@ def _drawn(
     drawn = completed(model, replace(rows, codes=codes), context.n_threads, noise)
     numbers = np.array([node._restored(own) for node, own in zip(model.nodes, drawn, strict=True)])
     filled = replace(copies, codes=codes, numbers=numbers, weights=copies.row_weights / draws)
-    return concatenated([chunk.only(~chunk.is_incomplete), filled])
+    return concatenated([chunk.complete_rows(), filled])

@@ -6,7 +6,6 @@ variable has a continuous parent, so those families are simply counted.
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import replace
 from math import prod
 
 import numpy as np
@@ -42,7 +41,9 @@ class MixedCounter:
         self.sizes: list[int] = data.schema.node_sizes.tolist()
         self.total_weight, self._n_discrete = data.total_weight, len(data.names)
         self._data = data.map(straightened)
-        self._discrete = counter_for(data.map(_without_numbers), n_families) if data.names else None
+        self._discrete = (
+            counter_for(data.map(Chunk.without_numbers), n_families) if data.names else None
+        )
         columns = [data.schema.numbers[name] for name in data.schema.continuous]
         self._least_variance = np.array(
             [max(c.least_variance, _EXACT * c.variance) for c in columns]
@@ -176,7 +177,3 @@ class MixedCounter:
             n_parameters <= self._room, fits - rule.penalty * n_parameters, -np.inf
         )
         return scores
-
-
-def _without_numbers(chunk: Chunk) -> Chunk:
-    return replace(chunk, numbers=None)

@@ -66,9 +66,9 @@ class MixedEM(EM):
     def _shown(self) -> Statistics:
         return self.observed(self.data) if self.iterates or not self._certain else self._certain
 
-    def _nothing(self) -> Statistics:
+    def _empty_statistics(self) -> Statistics:
         moments = [each.scaled(0.0) for each in observed_moments(self._straight, self._families)]
-        return super()._nothing()._replace(moments=moments)
+        return super()._empty_statistics()._replace(moments=moments)
 
     def maximised(self, found: Statistics, before: Estimate) -> Estimate:
         estimate = self.estimator.maximised(found.counts, before)
@@ -92,14 +92,16 @@ class MixedEM(EM):
                     and seen[place] is not node._local.parameters
                 ):
                     regressions[place] = (
-                        node._local.parameters if trusted else self._jolted(place, seen[place], rng)
+                        node._local.parameters
+                        if trusted
+                        else self._perturbed(place, seen[place], rng)
                     )
             yield estimate._replace(regressions=regressions)
             trusted = False
 
-    def _jolted(self, place: int, parameters: Floats, rng: np.random.Generator) -> Floats:
+    def _perturbed(self, place: int, parameters: Floats, rng: np.random.Generator) -> Floats:
         family, columns = self.estimator.nodes[place]._family, self.data.schema.numbers
-        sds = np.array([columns[name].variance ** 0.5 or 1.0 for name in family.continuous])
+        sds = np.array([columns[name].unit for name in family.continuous])
         means = np.array([columns[name].mean for name in family.continuous])
         found, noise = (
             parameters.copy(),
@@ -149,7 +151,7 @@ class MixedEM(EM):
         )
         return (
             self.estimator.log_prior(estimate)
-            + self.estimator.believed_log_likelihood(estimate)
+            + self.estimator.log_likelihood_of_prior_rows(estimate)
             + own
         )
 
@@ -175,7 +177,7 @@ class MixedEM(EM):
 
 
 def _complete(chunk: Chunk) -> Chunk:
-    return chunk.only(~chunk.is_incomplete) if chunk.has_gaps else chunk
+    return chunk.complete_rows() if chunk.has_gaps else chunk
 
 
 def _added(a: Statistics, b: Statistics) -> Statistics:

@@ -48,8 +48,8 @@ class MixedEstimator(Estimator):
             )
             for node in softmaxes
         ]
-        self._believed = {
-            node.name: _believed(prior, node, data.context)
+        self._prior_moments = {
+            node.name: _moments_of_prior(prior, node, data.context)
             for node in self.nodes
             if isinstance(prior, NetworkPrior) and node.name not in fixed
         }
@@ -83,8 +83,8 @@ class MixedEstimator(Estimator):
     ) -> Floats:
         if node.name in self._fixed:
             return node._local.parameters
-        if node.name in self._believed:
-            moments = moments + self._believed[node.name]
+        if node.name in self._prior_moments:
+            moments = moments + self._prior_moments[node.name]
         columns = [known[name] for name in (*node._family.continuous, node.name)]
         return node._local._fitted(moments, partial(regression, columns, self._has_prior))
 
@@ -99,19 +99,21 @@ class MixedEstimator(Estimator):
         for name, moments in zip((node.name for node in self.nodes), shown, strict=True):
             if name not in self._fixed:
                 node = net._gaussians[name]
-                moments = moments + self._believed[name] if name in self._believed else moments
+                moments = (
+                    moments + self._prior_moments[name] if name in self._prior_moments else moments
+                )
                 columns = [self._columns[each] for each in (*node._family.continuous, name)]
                 counts = moments.count.reshape(node._family.discrete_shape).copy()
                 found[name] = counts, coefficient_whitening(node._local, columns, moments)
         return found
 
-    def believed_log_likelihood(self, estimate: Estimate) -> float:
+    def log_likelihood_of_prior_rows(self, estimate: Estimate) -> float:
         """Return that of the imaginary rows of a prior's network."""
         pairs = zip(self.nodes, estimate.regressions, strict=True)
         return sum(
-            log_likelihood(self._believed[n.name], own)
+            log_likelihood(self._prior_moments[n.name], own)
             for n, own in pairs
-            if n.name in self._believed
+            if n.name in self._prior_moments
         )
 
     def network(self, estimate: Estimate, metadata: Mapping[str, Any] | None = None) -> Network:
@@ -143,7 +145,7 @@ def _without_softmaxes(prior: Prior, softmaxes: Sequence[Node], fixed: Collectio
     return replace(prior, network=old.with_nodes(*roots))
 
 
-def _believed(prior: NetworkPrior, node: GaussianNode, context: Context) -> Moments:
+def _moments_of_prior(prior: NetworkPrior, node: GaussianNode, context: Context) -> Moments:
     old, family = prior.network, node._family
     names = [*family.continuous, node.name]
     for name, states in {**family.parents, node.name: ()}.items():

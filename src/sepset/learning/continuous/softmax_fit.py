@@ -44,7 +44,7 @@ def fitted_softmax(
     columns = [data.schema.numbers[parent] for parent in family.continuous]
     to_raw = np.eye(1 + len(terms_of(family)))
     for place, column in enumerate(columns, 1):
-        to_raw[[0, place], place] = np.array([-column.mean, 1]) / (column.variance**0.5 or 1)
+        to_raw[[0, place], place] = np.array([-column.mean, 1]) / column.unit
     rows = data.kept(partial(_design, family))
     counts = rows.total(_state_counts)
     name, weight = use or Use(node.name, data.weight_for(node.name))

@@ -17,8 +17,9 @@ Columns = tuple[Sequence[int], Sequence[int]]  # some of a chunk's discrete colu
 
 
 def straightened(chunk: Chunk) -> Chunk:
-    """Return the chunk with its columns' transforms applied."""
-    assert chunk.numbers is not None
+    """Return the chunk with its columns' transforms applied, if it has any."""
+    if chunk.numbers is None:
+        return chunk
     transforms = [chunk.schema.numbers[name].transform for name in chunk.schema.continuous]
     if not any(transforms):
         return chunk

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 
 from sepset.context import Context
-from sepset.errors import DataError, InvalidArgument
+from sepset.errors import DataError
 from sepset.inference.dynamic.routes import Routes
 from sepset.learning.continuous.em import MixedEM
 from sepset.learning.continuous.statistics import straightened
 from sepset.learning.dynamic.estimator import StackEstimator
 from sepset.learning.dynamic.stacking import Stack
 from sepset.learning.parameters.em import EM, Statistics
-from sepset.learning.parameters.estimator import Estimate, Estimator
-from sepset.learning.priors import NetworkPrior, Prior
+from sepset.learning.parameters.estimator import Estimate, Estimator, without_records
+from sepset.learning.priors import Prior, check_dynamic_prior
 from sepset.model.continuous.moments import Moments
 from sepset.model.dynamic.lags import lagged
 from sepset.model.dynamic.network import DynamicNetwork
@@ -32,8 +32,7 @@ class SequenceEM(EM):
     def __init__(
         self, stack: Stack, steps: Steps, prior: Prior, fixed: Collection[str], context: Context
     ) -> None:
-        if isinstance(prior, NetworkPrior):
-            raise InvalidArgument("A dynamic network takes BDeu, Pseudocount or None as its prior.")
+        check_dynamic_prior(prior)
         self.stack, self._steps, self.method = stack, steps, "em"
         self.data = stack.dataset(steps, context.for_steps())
         self.estimator = self._estimator(prior, {*stack.roots, *stack.names_of(fixed)})
@@ -70,9 +69,7 @@ class SequenceEM(EM):
         yield from others
 
     def network(self, estimate: Estimate, metadata: Any) -> Any:
-        notes = {
-            k: v for k, v in self.stack.dbn.metadata.items() if k not in ("learning", "fitting")
-        }
+        notes = without_records(self.stack.dbn.metadata)
         return self.stack.unstacked(super().network(estimate, {}), notes | metadata)
 
     def _supports(self, net: Network) -> dict[str, Support]:
@@ -99,7 +96,7 @@ class SequenceEM(EM):
 
     @cached_property
     def _no_moments(self) -> Sequence[Moments]:
-        return self._nothing().moments
+        return self._empty_statistics().moments
 
     def _first_estimate(self, estimate: Estimate) -> Estimate:
         return estimate if self.iterates else self.maximised(self._shown(), estimate)

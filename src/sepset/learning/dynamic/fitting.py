@@ -5,9 +5,13 @@ from collections.abc import Collection
 import numpy as np
 
 from sepset.context import Context
-from sepset.errors import DataError, listing, warn
+from sepset.errors import DataError
 from sepset.learning.dynamic.em import ImpossibleSequence, sequence_em
-from sepset.learning.parameters.em import MAX_ITERATIONS, TOLERANCE
+from sepset.learning.parameters.em import (
+    DEFAULT_LIMITS,
+    Limits,
+    warn_of_unknowable,
+)
 from sepset.learning.parameters.restarts import best_fit
 from sepset.learning.priors import Prior
 from sepset.model.dynamic.lags import past
@@ -27,7 +31,7 @@ def fit_sequences(
     fixed: Collection[str] = (),
     trusted: bool = True,
     restarts: int | None = None,
-    limits: tuple[float, int] = (TOLERANCE, MAX_ITERATIONS),
+    limits: Limits = DEFAULT_LIMITS,
 ) -> DynamicNetwork:
     """With `trusted`, hidden variables start from the network's own tables."""
     steps, kept = panel.steps, np.arange(panel.steps.n_sequences)
@@ -37,18 +41,15 @@ def fit_sequences(
         raise no_rows(panel.table.source.label)
     em = sequence_em(dbn, steps, prior, fixed, context)
     if unknowable := sorted(set(em.hidden).difference(em.latent, fixed)):
-        warn(
-            f"The data says nothing of {listing(unknowable)}, with no cell and no observed "
-            "descendant, so no table was learned there. Listing it under `fixed` says so."
-        )
+        warn_of_unknowable(unknowable)
         em = sequence_em(dbn, steps, prior, [*fixed, *unknowable], context)
     try:
         found: DynamicNetwork = best_fit(em, prior, trusted, context, restarts, limits)
     except ImpossibleSequence as error:
         raise DataError(
             f"In {panel.table.source.label}, {panel.named(int(kept[error.sequence]))} has "
-            "probability "
-            "zero under the given tables. Correct it, or give the zeros there a little weight."
+            "probability zero under the given tables. Correct it, or give the zeros there a little "
+            "weight."
         ) from None
     _warn_of_final_states(dbn, steps, fixed)
     found._metadata["fitting"] |= {"rows": panel.n_rows, "sequences": steps.n_sequences}

@@ -9,7 +9,7 @@ import numpy as np
 from sepset.compiling import Floats
 from sepset.learning.counting.counter import Family
 from sepset.learning.counting.scores import Score, ScoreRule
-from sepset.learning.experiments.directions import cannot_use
+from sepset.learning.experiments.checks import cannot_use
 from sepset.learning.parameters.regimes import under_regimes
 from sepset.tables.dataset import Dataset
 

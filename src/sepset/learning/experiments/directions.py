@@ -1,14 +1,13 @@
-"""Which arcs experiments direct, and which searches can use them."""
+"""Which arcs experiments direct: the interventional equivalence class."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from sepset.errors import InvalidArgument
 from sepset.graph.equivalence import EquivalenceClass
 from sepset.graph.orienting import PartlyDirected
-from sepset.learning.parameters.regimes import always_set, refuse_over_time
+from sepset.learning.experiments.checks import always_set
 from sepset.tables.dataset import Dataset
 
 Arcs = list[tuple[int, int]]
@@ -44,26 +43,3 @@ def record_of_experiments(
     names, arcs = data.schema.nodes, [(v, w) for w, parents in enumerate(graph) for v in parents]
     found = [[names[v], names[w]] for v, w in reversible_arcs(arcs, data) if allowed[v, w]]
     return {"reversible": sorted(found)}
-
-
-def check_search(
-    intervened: str | None, method: str, targets: Sequence[object], lags: int | None
-) -> None:
-    if intervened is None:
-        return
-    if lags is not None:
-        refuse_over_time(intervened)
-    if method in ("pc", "chow-liu"):
-        raise cannot_use(method)
-    if targets:
-        raise InvalidArgument(
-            "`targets` adds arcs and moves tables for the sake of prediction, and they are then no "
-            "causes that an experiment could cut. Leave out either that or `intervened`."
-        )
-
-
-def cannot_use(method: str) -> InvalidArgument:
-    return InvalidArgument(
-        f"The method {method!r} takes every row for an observation, so it cannot use "
-        "`intervened`. Use 'annealing', 'hill-climbing' or 'exact'; max_parents=1 gives a tree."
-    )

@@ -5,7 +5,7 @@ inference are parted by regime.
 """
 
 from collections.abc import Collection
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
@@ -89,14 +89,14 @@ class ExperimentalEM(EM):
     def _of_complete_rows(self) -> Statistics:
         """A noisy node's helpers are never observed, so with one of those no row is complete."""
         if self.estimator.index.wide or self.data.summary.n_incomplete == self.data.n_rows:
-            return self._nothing()
-        return self.observed(self.data.map(partial(_rows, False)) if self.iterates else self.data)
+            return self._empty_statistics()
+        return self.observed(self.data.map(Chunk.complete_rows) if self.iterates else self.data)
 
     @cached_property
     def _regimes(self) -> list[_Regime]:
         if self.estimator.index.wide:
             return self._by_regime(self.data)
-        return self._by_regime(self.data.map(partial(_rows, True))) if self.iterates else []
+        return self._by_regime(self.data.map(Chunk.incomplete_rows)) if self.iterates else []
 
     def _by_regime(self, data: Dataset) -> list[_Regime]:
         used = np.flatnonzero(data.regime_weights).tolist()
@@ -109,7 +109,3 @@ class ExperimentalMixedEM(ExperimentalEM, MixedEM):
     def _expect(self, estimate: Estimate) -> Statistics:
         found = super()._expect(estimate)
         return found._replace(log_likelihood=found.log_likelihood + self._constant(estimate))
-
-
-def _rows(with_gaps: bool, chunk: Chunk) -> Chunk:
-    return chunk.only(chunk.is_incomplete == with_gaps)

@@ -9,15 +9,21 @@ from sepset.context import Context, Scheduler
 from sepset.errors import InvalidArgument, listing, warn
 from sepset.graph.dag import Arc, Graph, Names, each_of
 from sepset.learning.counting.scores import Score, check_score, score_name
-from sepset.learning.experiments.directions import check_search, record_of_experiments
-from sepset.learning.fitting import warn_of_no_numbers
+from sepset.learning.experiments.checks import check_search
+from sepset.learning.experiments.directions import record_of_experiments
 from sepset.learning.graphs.bootstrap import arc_confidences
 from sepset.learning.graphs.budget import OUT_OF_TIME, Budget
 from sepset.learning.graphs.constraints import ROWS_FOR_A_PARENT, Constraints
 from sepset.learning.graphs.search import METHODS, Search, fitted, limits_of_em
 from sepset.learning.graphs.tractability import MAX_ENTRIES, warn_of_lost_arcs
 from sepset.learning.parameters.em import fitting_record
-from sepset.learning.priors import DEFAULT_PRIOR, NetworkPrior, Prior, checked_prior
+from sepset.learning.priors import (
+    DEFAULT_PRIOR,
+    NetworkPrior,
+    Prior,
+    check_dynamic_prior,
+    checked_prior,
+)
 from sepset.learning.provenance import passing_on_warnings, recorded
 from sepset.learning.scoring import TESTS, score_of
 from sepset.model.dynamic.network import DynamicNetwork
@@ -26,6 +32,7 @@ from sepset.progress import ProgressOption
 from sepset.tables.binning import DEFAULT_BINS
 from sepset.tables.coding import CellRules, Missing, Unknown
 from sepset.tables.dataset import Dataset
+from sepset.tables.options import warn_of_no_numbers
 from sepset.tables.reading import BinsOption, Continuous, StatesOption, TableReader, Weights
 from sepset.tables.schema import variables_of
 from sepset.tables.sources import TableLike, rereadable
@@ -244,8 +251,7 @@ def _checked_lags(lags: int | None, targets: list[object], bootstrap: int, prior
     """Also speak of the options that only a static network takes."""
     if bootstrap:
         raise InvalidArgument("bootstrap judges a static network's arcs only. Leave it out.")
-    if isinstance(prior, NetworkPrior):
-        raise InvalidArgument("A dynamic network takes BDeu, Pseudocount or None as its prior.")
+    check_dynamic_prior(prior)
     warn_of_no_effect(learn, "on a dynamic network", targets=tuple(targets))
     return 1 if lags is None else whole("lags", lags, 0)
 

@@ -27,7 +27,7 @@ from sepset.learning.graphs.exact import best_graph
 from sepset.learning.graphs.scorer import Counter, Scorer, families_of
 from sepset.learning.graphs.tractability import Tractability
 from sepset.learning.parameters.completion import with_sampled_fillings
-from sepset.learning.parameters.em import EM, MAX_ITERATIONS, TOLERANCE, Run
+from sepset.learning.parameters.em import DEFAULT_LIMITS, EM, TOLERANCE, Limits, Run
 from sepset.learning.parameters.estimator import Estimate
 from sepset.learning.parameters.templates import blank_network
 from sepset.learning.priors import DEFAULT_PRIOR, Prior
@@ -161,7 +161,7 @@ class Search:
     ) -> Outcome:
         is_mixed, draws = bool(data.schema.continuous), _DRAWS
         effort = _MIXED_ROUNDS if is_mixed else _DISCRETE_ROUNDS
-        rough = effort.least_gain, effort.iterations
+        rough = Limits(effort.least_gain, effort.iterations)
         steps = Steps(*(ceil(each * effort.share_of_steps) for each in steps))
         while draws > _FEWEST_DRAWS and draws * data.n_rows > effort.completed_rows:
             draws //= 2
@@ -193,10 +193,10 @@ class Search:
         return best._replace(stopped=stopped, rounds=latest.rounds)
 
 
-def limits_of_em(table: Dataset) -> tuple[float, int]:
+def limits_of_em(table: Dataset) -> Limits:
     """Return EM's tolerance and iterations. Gains far below one nat in all move no answer."""
     looser = _SLIGHT_GAIN / table.total_weight if table.schema.continuous else 0.0
-    return max(TOLERANCE, looser), MAX_ITERATIONS
+    return Limits(max(TOLERANCE, looser))
 
 
 def fitted(
@@ -204,7 +204,7 @@ def fitted(
     graph: Parents,
     prior: Prior,
     like: Dataset | Estimate | None = None,
-    limits: tuple[float, int] = (TOLERANCE, MAX_ITERATIONS),
+    limits: Limits = DEFAULT_LIMITS,
     additive: Collection[int] = (),
 ) -> tuple[EM, Run]:
     """Run EM for this graph, started from `like`: an estimate, or a completed table."""

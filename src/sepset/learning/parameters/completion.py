@@ -55,7 +55,7 @@ def _sampler(data: Dataset, draws: int, key: int, net: Network) -> Filler:
 
 
 def _sampled(net: Network, program: Program, chunk: Chunk, rows_before: int) -> Chunk:
-    whole, rows = chunk.only(~chunk.is_incomplete), chunk.only(chunk.is_incomplete)
+    whole, rows = chunk.complete_rows(), chunk.incomplete_rows()
     fillings = _fillings(net, index_of(net), program, rows, rows_before)
     weights = rows.row_weights / len(fillings)
     return concatenated([whole, *(replace(rows, codes=each, weights=weights) for each in fillings)])

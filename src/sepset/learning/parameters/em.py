@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sepset.checks import positive, whole
 from sepset.compiling import Floats
 from sepset.context import Context
-from sepset.errors import counted, warn
+from sepset.errors import counted, listing, warn
 from sepset.learning.parameters.completion import with_best_fillings
 from sepset.learning.parameters.estimator import Estimate, Estimator
 from sepset.learning.parameters.sufficient_statistics import EStep, observed_counts
@@ -31,6 +32,23 @@ TOLERANCE, MAX_ITERATIONS = 1e-7, 1000
 _SMOOTHING = 0.5  # imaginary rows in each row of a starting table, so that nothing is ruled out
 _NOISE = 0.1  # the share of a given table that is random at the start, to break symmetry
 _AS_GOOD_AS_ZERO, _INSTEAD_OF_ZERO = 1e-9, 1e-4  # at the start: EM never leaves a zero
+
+
+class Limits(NamedTuple):
+    """When EM stops: at a gain of no more than `tolerance` a row, or after `max_iterations`."""
+
+    tolerance: float = TOLERANCE
+    max_iterations: int = MAX_ITERATIONS
+
+    @classmethod
+    def checked(cls, tolerance: object, max_iterations: object) -> "Limits":
+        return cls(
+            positive("tolerance", tolerance, or_zero=True),
+            whole("max_iterations", max_iterations, 1),
+        )
+
+
+DEFAULT_LIMITS = Limits()
 
 
 class Statistics(NamedTuple):
@@ -127,12 +145,12 @@ class EM:
         """Return the statistics of another table, which has no gaps."""
         return Statistics(observed_counts(self.estimator, data), 0.0)
 
-    def believed(self) -> Network:
+    def from_prior(self) -> Network:
         """Return the network that the prior alone gives."""
         estimator = self.estimator
-        return estimator.network(self.maximised(self._nothing(), estimator.given))
+        return estimator.network(self.maximised(self._empty_statistics(), estimator.given))
 
-    def _nothing(self) -> Statistics:
+    def _empty_statistics(self) -> Statistics:
         return Statistics(np.zeros(len(self.estimator.free)), 0.0)
 
     def maximised(self, found: Statistics, before: Estimate) -> Estimate:
@@ -217,3 +235,10 @@ def fitting_record(em: EM, run: Run, prior: Prior) -> dict[str, Any]:
         + sum(int((m.count == 0).sum()) for m in run.moments),
         **({"intervened": _weights_set(em.data)} if em.data.schema.regimes else {}),
     }
+
+
+def warn_of_unknowable(names: Collection[str]) -> None:
+    warn(
+        f"The data says nothing of {listing(names)}, with no cell and no observed "
+        "descendant, so no table was learned there. Listing it under `fixed` says so."
+    )

@@ -110,10 +110,7 @@ class Estimator:
         learned = map(self.template.__getitem__, self.learned)
         new = {node.name: node.replace(table=self._local(node, estimate)) for node in learned}
         nodes = (new.get(name, node) for name, node in self.template.items())
-        notes = {
-            k: v for k, v in self.template.metadata.items() if k not in ("learning", "fitting")
-        }
-        return Network(nodes, {**notes, **(metadata or {})})
+        return Network(nodes, {**without_records(self.template.metadata), **(metadata or {})})
 
     def by_node(self, flat: Floats) -> dict[str, list[Any]]:
         """For each node a list of tables: its own or, if noisy, the leak's and each parent's."""
@@ -140,6 +137,11 @@ class Estimator:
         if node.name in estimate.forms:
             return estimate.forms[node.name]
         return node._local._refit(node._family, self.tables_of(estimate.values, node))
+
+
+def without_records(metadata: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a network's metadata less the records of how it was made, which a new fit outdates."""
+    return {key: value for key, value in metadata.items() if key not in ("learning", "fitting")}
 
 
 def expected_log(counts: Floats, probabilities: Floats) -> float:

@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 
 from sepset.compiling import Ints
-from sepset.errors import InvalidArgument, listing, warn
 from sepset.model.continuous.normal import Normal
 from sepset.model.network import Network
 from sepset.model.node_base import NodeBase
@@ -36,7 +35,7 @@ def cut(net: Network, names: Collection[str], schema: Schema) -> Network:
         if size := len(node._states):
             return node.replace(parents=(), table=np.full(size, 1 / size))
         column = schema.numbers[node.name]
-        return node.replace(parents=(), table=Normal(column.mean, column.variance**0.5 or 1.0))
+        return node.replace(parents=(), table=Normal(column.mean, column.unit))
 
     return net.with_nodes(*(root(net[name]) for name in sorted(names))) if names else net
 
@@ -67,22 +66,3 @@ def _completed(fillers: Mapping[int, Filler], chunk: Chunk, before: Ints) -> Chu
         if (rows := chunk.only(is_incomplete & (chunk.regime == place))).n_rows:
             parts.append(filler(rows, int(before[place])))
     return concatenated(parts)
-
-
-def always_set(data: Dataset, expected: Collection[str] = ()) -> list[str]:
-    """Return the variables that no row leaves alone, with a warning."""
-    names = [n for n in data.schema.intervened if n not in expected and not data.weight_for(n)]
-    if names:
-        warn(
-            f"Every row has {listing(names)} set by experiment, so neither causes nor a table "
-            "could be learned there. That needs rows in which it was only observed."
-        )
-    return names
-
-
-def refuse_over_time(intervened: str | None) -> None:
-    if intervened is not None:
-        raise InvalidArgument(
-            "intervened is for static networks. For sequences, put each lag in a column of its "
-            "own, or make what was done a variable, and the parent of what it sets."
-        )

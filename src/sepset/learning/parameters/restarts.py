@@ -4,7 +4,13 @@ from itertools import islice
 from typing import Any
 
 from sepset.context import Context
-from sepset.learning.parameters.em import EM, MAX_ITERATIONS, TOLERANCE, Run, fitting_record
+from sepset.learning.parameters.em import (
+    DEFAULT_LIMITS,
+    EM,
+    Limits,
+    Run,
+    fitting_record,
+)
 from sepset.learning.priors import Prior
 
 _RESTARTS_IF_HIDDEN = 4
@@ -17,7 +23,7 @@ def best_fit(
     trusted: bool,
     context: Context,
     restarts: int | None = None,
-    limits: tuple[float, int] = (TOLERANCE, MAX_ITERATIONS),
+    limits: Limits = DEFAULT_LIMITS,
 ) -> Any:
     """Return the best of EM's runs from several starts. `trusted` is as in `EM.starts`."""
     (tolerance, most), hidden, runs = limits, em.hidden, list[Run]()

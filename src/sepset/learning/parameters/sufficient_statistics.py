@@ -95,7 +95,7 @@ def observed_counts(estimator: Estimator, data: Dataset, complete_only: bool = F
     place = {name: place for place, name in enumerate(data.names)}
     nodes = [node for name, node in estimator.template.items() if name not in index.wide]
     families = [[place[v] for v in (*node.parents, node.name)] for node in nodes]
-    found, first = data.total(partial(_flat_counts, families, complete_only)), 0
+    found, first = data.total(partial(flat_counts, families, complete_only)), 0
     for node in nodes:
         table = estimator.table(counts, index.number[node.name])
         table[...], first = (
@@ -105,8 +105,8 @@ def observed_counts(estimator: Estimator, data: Dataset, complete_only: bool = F
     return counts
 
 
-def _flat_counts(families: Sequence[Sequence[int]], complete_only: bool, chunk: Chunk) -> Floats:
-    rows = chunk.only(~chunk.is_incomplete) if complete_only else chunk
+def flat_counts(families: Sequence[Sequence[int]], complete_only: bool, chunk: Chunk) -> Floats:
+    rows = chunk.complete_rows() if complete_only else chunk
     return np.concatenate([[], *family_counts(rows, families)], axis=None)
 
 

@@ -31,11 +31,7 @@ def completed(net: Network, data: Dataset, key: int) -> Dataset:
 
 def showing(data: Dataset, target: int) -> Dataset:
     """Return the rows in which a variable is no gap."""
-    return data.map(partial(_showing, target)) if data.has_gaps else data
-
-
-def _showing(target: int, chunk: Chunk) -> Chunk:
-    return chunk.only(~chunk.gaps[target])
+    return data.map(partial(Chunk.showing, columns=[target])) if data.has_gaps else data
 
 
 def gathered(net: Network, data: Dataset, most: int, key: int) -> Chunk:

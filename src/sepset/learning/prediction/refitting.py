@@ -10,7 +10,7 @@ import numpy as np
 from sepset.compiling import Floats
 from sepset.learning.continuous.statistics import straightened
 from sepset.learning.parameters.estimator import Estimator
-from sepset.learning.parameters.sufficient_statistics import _flat_counts
+from sepset.learning.parameters.sufficient_statistics import flat_counts
 from sepset.learning.prediction.anova import Contrasts
 from sepset.learning.prediction.cases import completed, gathered, showing
 from sepset.learning.prediction.conditional import Local, Regression
@@ -94,7 +94,7 @@ class Refitting:
             schema.sizes[discrete].tolist(),
             [p - d for p in continuous],
             np.array([column.mean for column in columns[:-1]]),
-            np.array([column.variance**0.5 or 1.0 for column in columns[:-1]]),
+            np.array([column.unit for column in columns[:-1]]),
         )
         searched = Term(
             tuple(discrete.index(p) for p in found if p < d),
@@ -123,7 +123,7 @@ class Refitting:
 
     def _counts(self, families: Sequence[Sequence[int]]) -> list[Floats]:
         shapes = [self.data.sizes[list(family)] for family in families]
-        flat = self.filled.total(partial(_flat_counts, [f for f in families if f], False))
+        flat = self.filled.total(partial(flat_counts, [f for f in families if f], False))
         parts = iter(np.split(flat, np.cumsum([own.prod() for own in shapes if len(own)])))
         total = np.array(self.filled.total_weight)
         return [next(parts).reshape(own) if len(own) else total for own in shapes]

@@ -24,7 +24,13 @@ from sepset.tables.sequences.panel import Layout, Panel
 from sepset.tables.sequences.steps import Steps
 from sepset.tables.sources import TableLike
 from sepset.validation.dynamic.one_step_ahead import one_step_ahead
-from sepset.validation.guesses import Guesses, from_marginal, in_order, independent, marginals_of
+from sepset.validation.guesses import (
+    Guesses,
+    baseline_log_likelihood,
+    from_marginal,
+    in_order,
+    marginals_of,
+)
 from sepset.validation.held_out import gathered
 from sepset.validation.predictions import Predictions, TargetPredictions
 from sepset.validation.results import Validation
@@ -152,7 +158,7 @@ class _Scorer:
             codes, numbers = steps.codes.take(own, axis=1), steps.numbers.take(own, axis=1)
             if steps.times[own[0]]:
                 codes[is_static[: len(codes)]], numbers[is_static[len(codes) :]] = NONE, np.nan
-            found[own] = independent(alone, Chunk(steps.schema, codes, numbers=numbers))
+            found[own] = baseline_log_likelihood(alone, Chunk(steps.schema, codes, numbers=numbers))
         return found
 
     def _marginals_at(self, which: Ints) -> Iterator[tuple[Ints, dict[str, Any]]]:
