@@ -43,10 +43,11 @@ def coarsened(data: Chunk, target: int) -> Chunk:
 def tilted_forest(
     data: Chunk, target: int, scores: Scores, above: Mapping[int, int], prior: Prior, sweeps: int
 ) -> Model:
-    """`above` is each discrete feature's parent, or NONE. Q is found by proportional fitting.
+    """Return a logistic regression as a network whose discrete features form a forest.
 
-    It walks round the forest, and at each arc multiplies Q by the observed over the expected pair.
-    That changes no posterior of a complete row, since it is the same for every class.
+    `above` is each discrete feature's parent, or NONE. Q is found by proportional fitting. It walks
+    round the forest, and at each arc multiplies Q by the observed over the expected pair. That
+    changes no posterior of a complete row, since it is the same for every class.
     """
     wanted, n_classes = _smoothed_pairs(data, above, prior), len(scores.bias)
     logs, tables = scores.bias.copy(), {}

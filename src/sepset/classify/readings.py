@@ -42,7 +42,10 @@ class Readings:
         both_ways: bool,
         finer_bins: int | None,
     ) -> "Readings":
-        """`reader` has made `data` of `columns`. `both_ways` adds its binned columns as numbers."""
+        """Return every reading of a table that the options call for.
+
+        `reader` has made `data` of `columns`. `both_ways` adds its binned columns as numbers.
+        """
         if data.places is not None:
             columns = {name: column.only(data.places) for name, column in columns.items()}
         finer = _with_finer_bins(data, columns, reader, finer_bins) if finer_bins else []
@@ -60,7 +63,7 @@ class Readings:
         return self.trainers[0]
 
     def candidates(self, kinds: Collection[str], max_k: int) -> list[Structure]:
-        """Return those of each reading. If none is apt, return those that are possible."""
+        """Return the apt structures of each reading or, if there is none, the possible ones."""
         apt = [
             each
             for place, own in enumerate(self.trainers)
@@ -86,7 +89,7 @@ class Readings:
         )
 
     def place(self, structure: Structure) -> int:
-        """Return that of the reading which the structure needs."""
+        """Return the place among the `trainers` of the reading that a structure needs."""
         if structure.is_gaussian:
             return len(self.trainers) - 1
         return int(self.has_finer and structure.kind in DISCRIMINATIVE)

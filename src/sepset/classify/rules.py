@@ -47,7 +47,7 @@ class Tree(NamedTuple):
             level = self.children[:, level].ravel()
 
     def leaves(self) -> Ints:
-        """Return them from left to right."""
+        """Return the leaves, from left to right."""
         found, waiting = [], [0]
         while waiting:
             if self.tested[branch := waiting.pop()] == NONE:
@@ -123,7 +123,10 @@ class RuleModel:
 
 
 def rules(data: Chunk, target: int, prior: Prior) -> RuleModel:
-    """`data` has no gaps. The `prior` smooths the root, and through it the rest."""
+    """Grow, prune and smooth a decision tree.
+
+    `data` has no gaps. The `prior` smooths the root, and through it the rest.
+    """
     tree = _grown(data, target)
     cells = tree.reached(data.codes) * tree.firsts[-1] + tree.firsts[:-1, None] + data.codes
     weights = np.tile(data.row_weights, len(cells))

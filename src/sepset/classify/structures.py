@@ -60,7 +60,7 @@ class Structure(NamedTuple):
 
 
 def candidates(kinds: Collection[str], max_k: int, data: Chunk, target: int) -> list[Structure]:
-    """Without those that could only repeat a simpler one, or would be huge."""
+    """Return the structures to compare, less any that would repeat a simpler one or be huge."""
     n_numbers = len(data.schema.continuous)
     n_features = int(np.sum(np.delete(data.sizes, target) > 1)) + n_numbers
     is_apt = {

@@ -23,7 +23,10 @@ def assumptions_of(
     gappy: list[str],
     binned: list[str],
 ) -> Iterator[str]:
-    """`regressed` variables have a regression for a model. `binned` ones are adjusted for."""
+    """Yield the assumptions behind an estimate, a sentence each.
+
+    `regressed` variables have a regression for a model. `binned` ones are adjusted for.
+    """
     treatment, outcome = in_words(estimand.treatment), in_words(estimand.outcome)
     learned = " This one was learned from data, which does not make it causal." * is_learned
     yield f"The graph's arcs are causes, and it lacks no common cause.{learned}"

@@ -31,7 +31,7 @@ _ENOUGH_OF_THE_GAIN = 1e-3  # in a resample: the last iteration's share of all
 def families_with_gaps(
     families: Families, gappy: Collection[str], wanted: Collection[str]
 ) -> Families:
-    """Return those that bear on the gaps of the wanted variables, be it through other gaps."""
+    """Return the families that bear on the wanted variables' gaps, be it through other gaps."""
     found: dict[str, tuple[str, ...]] = {}
     reached = set(wanted).intersection(gappy)
     while new := {v: p for v, p in families.items() if v not in found and reached & {v, *p}}:

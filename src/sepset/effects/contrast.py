@@ -90,7 +90,10 @@ def ratio(e_value: float) -> str:
 
 
 def figures_of(pair: Floats, sd: float | None, interval: float) -> dict[str, Any]:
-    """`pair` is two levels × the estimate and each resample's. Probabilities have no `sd`."""
+    """Return a `Contrast`'s difference, interval and E-values.
+
+    `pair` is two levels × the estimate and each resample's. Probabilities have no `sd`.
+    """
     differences = pair[0] - pair[1]
     differences[abs(differences) <= _ROUNDING * abs(pair).max()] = 0
     if sd is None:

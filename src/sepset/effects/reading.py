@@ -47,7 +47,10 @@ def read_study(
     reader: TableReader,
     is_default: bool,
 ) -> Study:
-    """`is_default` says that the reader's `continuous` was not the caller's own choice."""
+    """Read the columns that an estimand needs, and those that help to fill their gaps.
+
+    `is_default` says that the reader's `continuous` was not the caller's own choice.
+    """
     question = estimand._question
     measured = Projection(question.dag, question.hidden, question.affected)
     wanted = {*question.treatment, *question.outcome, *question.given}

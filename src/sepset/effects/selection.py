@@ -27,7 +27,10 @@ def main_terms(parents: Sequence[str]) -> list[Term]:
 def chosen_terms(
     head: str, parents: Sequence[str], cases: Cases, favoured: Collection[str]
 ) -> list[Term]:
-    """Where there are too many interactions to try, those of `favoured` variables come first."""
+    """Return a regression's terms, by forward selection.
+
+    Where there are too many interactions to try, those of `favoured` variables come first.
+    """
     if len(cases) > _MOST_ROWS:
         cases = cases.take(np.random.default_rng(0).choice(len(cases), _MOST_ROWS, replace=False))
     terms, candidates = main_terms(parents), _candidates(parents, cases, favoured)

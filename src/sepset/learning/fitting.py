@@ -204,6 +204,7 @@ def _check_choices_shown(diagram: InfluenceDiagram, hidden: Collection[str]) -> 
 def em_for(
     template: Network, data: Dataset, prior: Prior, fixed: Collection[str] = (), method: str = "em"
 ) -> EM:
+    """Return the kind of EM that this network and this table call for."""
     if template.continuous:
         mixed = ExperimentalMixedEM if data.schema.regimes else MixedEM
         return mixed(MixedEstimator(template, prior, fixed, data), data, method)

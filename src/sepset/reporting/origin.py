@@ -82,7 +82,7 @@ class Origin:
         return ignored | dict(self.learning.get("left_out", self.fitting.get("left_out", {})))
 
     def reading_options(self, data: TableLike) -> dict[str, Any]:
-        """Return those that it was made with, as far as they apply to this table."""
+        """Return the options by which its training table was read, as far as they apply here."""
         found = {name: value for name, value in self.options.items() if name in _OF_READING}
         for option in ("weights", "intervened"):
             if isinstance(column := self.options.get(option), str):

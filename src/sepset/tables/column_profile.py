@@ -129,7 +129,10 @@ class ColumnProfile:
         return ColumnCoder(Variable(name, tuple(states.position)), self._rules, False, only_numbers)
 
     def as_bins(self, name: str, binning: Binning) -> ColumnCoder:
-        """For a target these are the fine bins, among whose edges it is yet to choose."""
+        """Return the coder that bins the column.
+
+        For a target these are the fine bins, among whose edges it is yet to choose.
+        """
         assert binning is not None
         finite = np.isfinite(self._distinct)
         numbers, weights = self._distinct[finite], self._counts.amounts[0, finite]

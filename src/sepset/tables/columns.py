@@ -160,7 +160,10 @@ class EncodedRows:
         n_threads: int,
         rows: FrameSlice,
     ) -> "EncodedRows":
-        """`weight_column` is empty if there is none."""
+        """Encode the columns at some `places` of a slice, and take its weights.
+
+        `weight_column` is empty if there is none.
+        """
         read = encoded_columns(rows, [*places.values(), *weight_column], n_threads)
         columns = {n: c.packed() if packs else c for n, c in zip(places, read, strict=False)}
         found = cls(columns, rows.origin, len(rows.frame))
@@ -185,7 +188,10 @@ class EncodedRows:
         return replace(self, columns=columns, weights=weights[kept], places=kept)
 
     def only(self, is_kept: NDArray[np.bool_]) -> "EncodedRows":
-        """`is_kept` has an entry for every row, also for those of no weight."""
+        """Return the rows that are kept.
+
+        `is_kept` has an entry for every row, also for those of no weight.
+        """
         places = np.arange(self.n_rows) if self.places is None else self.places
         kept = np.flatnonzero(is_kept[places])
         columns = {name: column.only(kept) for name, column in self.columns.items()}

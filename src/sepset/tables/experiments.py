@@ -37,7 +37,10 @@ class Experiments:
         rules: CellRules,
         headings: Mapping[str, str],
     ) -> "Experiments":
-        """`headings` has each variable's, which a cell may use in place of its name."""
+        """Find the regimes that a column names.
+
+        `headings` has each variable's, which a cell may use in place of its name.
+        """
         meant = {heading: name for name, heading in headings.items()} | {n: n for n in headings}
         labels, found = Labels(meant), dict[str, frozenset[str]]()
         for own in raw.each(partial(_first_rows, column, rules, meant)):

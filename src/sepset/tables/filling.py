@@ -87,9 +87,10 @@ class Filler:
         are_verbatim: Sequence[bool],
         n_threads: int,
     ) -> Frame:
-        """`states` is variables × rows: each cell's state, or NONE in a row that is to stay.
+        """Return the frame with its gaps filled.
 
-        The columns named in `numbers` get those instead, wherever they are not NaN.
+        `states` is variables × rows: each cell's state, or NONE in a row that is to stay. The
+        columns named in `numbers` get those instead, wherever they are not NaN.
         """
         table, columns, widened = self._table, {}, set()
         fill = frame.filler()

@@ -110,7 +110,10 @@ def schema_of(net: Network) -> Schema:
 
 
 def purpose_of(names: Iterable[str], known: Mapping[str, Variable], rules: CellRules) -> Purpose:
-    """For a table whose header may hold these names, or the titles of the `known` variables."""
+    """Return what a source is told of the columns to expect.
+
+    For a table whose header may hold these names, or the titles of the `known` variables.
+    """
     by_heading = {each.title: each for each in known.values() if each.title} | dict(known)
     return Purpose(Labels(dict.fromkeys([*names, *by_heading])), by_heading, missing=rules.gaps)
 

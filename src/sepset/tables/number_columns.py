@@ -21,7 +21,10 @@ _ROUNDING = 1e-7  # of the sd: what sums of squares can tell from 0
 def number_column(
     counts: ValueCounts, transform: Asinh | None, may_transform: bool
 ) -> NumberColumn:
-    """With `may_transform`, it gets the transform under which it is most nearly Gaussian."""
+    """Summarise a continuous column from its value counts.
+
+    With `may_transform`, it gets the transform under which it is most nearly Gaussian.
+    """
     is_finite = np.abs(counts.numbers) < LARGEST  # the coder will refuse any other
     numbers, weights = counts.numbers[is_finite], counts.amounts[0, is_finite]
     if not len(numbers):

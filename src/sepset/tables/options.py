@@ -100,7 +100,7 @@ def default_bins(bins: object) -> BinRule | None:
 
 
 def warn_of_unused_bins(bins: object) -> None:
-    """For a table with no column of many numbers."""
+    """Warn if `bins` was set for a table that has no column of many numbers."""
     is_default = isinstance(bins, Integral) and int(bins) == DEFAULT_BINS
     if not (bins is None or is_default or isinstance(bins, Mapping)):
         warn(

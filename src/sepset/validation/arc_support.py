@@ -46,7 +46,7 @@ class _Fit(NamedTuple):
 
 
 def support_by_parent(net: Network, node: Node, data: Dataset, score: Score) -> list[ArcSupport]:
-    """`data` is straightened."""
+    """Return what a straightened table says of each arc into a node."""
     from scipy.special import chdtrc
 
     family = [data.schema.nodes.index(name) for name in (*node.parents, node.name)]

@@ -36,7 +36,10 @@ class Sample:
         return float(values @ self.weights / self.weights.sum()) if len(values) else nan
 
     def standard_error(self, influence: Floats) -> float:
-        """A weight counts as so many rows. The rows of a group count as one."""
+        """Return a figure's standard error, from each row's influence on it.
+
+        A weight counts as so many rows. The rows of a group count as one.
+        """
         total = self.weights.sum()
         if self.groups is None:
             n, squares = total, self.weights @ influence**2

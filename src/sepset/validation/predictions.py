@@ -27,7 +27,10 @@ _LOSS_NEAR_UNDERFLOW = 600.0
 
 
 class TargetPredictions(NamedTuple):
-    """For the rows at some `places` that show a target: its true state or NONE, and its number."""
+    """One target's predictions, for the rows at some `places` that show it.
+
+    `states` has each row's true state or NONE, and `numbers` its true number.
+    """
 
     places: Ints
     states: Ints
@@ -37,7 +40,10 @@ class TargetPredictions(NamedTuple):
 
 
 class Predictions(NamedTuple):
-    """For the rows at some `places` of a table. `new_labels` are those that were no state."""
+    """The log-likelihood and the targets' predictions, for the rows at some `places` of a table.
+
+    `new_labels` are those that were no state.
+    """
 
     places: Ints
     log_likelihood: Floats

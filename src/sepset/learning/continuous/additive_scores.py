@@ -22,7 +22,10 @@ _CELLS_AT_ONCE = 2**20
 
 
 class AdditiveScorer:
-    """`data` is straightened, and has no gaps. Variables are numbered as its `nodes` are."""
+    """The scores of additive Gaussian families, from one scatter matrix.
+
+    `data` is straightened, and has no gaps. Variables are numbered as its `nodes` are.
+    """
 
     def __init__(self, data: Dataset, least_variance: Floats) -> None:
         self._n_rows, self._least = (

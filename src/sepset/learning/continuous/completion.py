@@ -17,7 +17,10 @@ from sepset.tables.dataset import Dataset
 
 
 def with_drawn_fillings(net: Network, data: Dataset, draws: int, key: int) -> Dataset:
-    """A row's draws follow from the key and its place among such rows, whatever chunk it is in."""
+    """Return the table with each incomplete row as `draws` complete ones, sharing its weight.
+
+    A row's draws follow from the key and its place among such rows, whatever chunk it is in.
+    """
     return completed_by_regime(
         lambda own: partial(_drawn, own, data.context, draws, key), net, data
     )

@@ -98,7 +98,7 @@ class MixedCounter:
     def p_values(
         self, families: Sequence[Family], others: Sequence[Sequence[int]], pearson: bool
     ) -> Floats:
-        """For each family and each of its `others`: that and the child, given the parents.
+        """Test each family's child against each of its `others`, given the parents.
 
         Discrete variables have only discrete ancestors, so numbers are never needed to part two.
         """

@@ -30,7 +30,10 @@ _PASSES = 20  # that the plan is to expect
 
 
 class MixedEM(EM):
-    """Complete rows are summed once. The others go through the solver in each iteration."""
+    """EM for a network with Gaussian nodes.
+
+    Complete rows are summed once. The others go through the solver in each iteration.
+    """
 
     estimator: MixedEstimator
 
@@ -77,7 +80,10 @@ class MixedEM(EM):
     def starts(
         self, hidden: Collection[str], trusted: bool, rng: np.random.Generator
     ) -> Iterator[Estimate]:
-        """A regression starts from the rows that show its family, or else as the tables do."""
+        """Yield starting estimates, as `EM.starts` does, with regressions too.
+
+        A regression starts from the rows that show its family, or else as the tables do.
+        """
         estimator = self.estimator
         if not self.iterates:
             yield estimator.given

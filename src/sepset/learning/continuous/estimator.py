@@ -24,9 +24,10 @@ from sepset.tables.schema import NumberColumn
 
 
 class MixedEstimator(Estimator):
-    """Its `template` is the discrete part, in which a softmax node is a root with a table.
+    """The M-step for a network with Gaussian or softmax nodes.
 
-    Those nodes are fitted once, by themselves. `nodes` are the Gaussian ones, by sorted name.
+    Its `template` is the discrete part, in which a softmax node is a root with a table. Those nodes
+    are fitted once, by themselves. `nodes` are the Gaussian ones, by sorted name.
     """
 
     def __init__(self, whole: Network, prior: Prior, fixed: Collection[str], data: Dataset) -> None:
@@ -91,7 +92,7 @@ class MixedEstimator(Estimator):
     def counts_and_whitening(
         self, net: Network, shown: Sequence[Moments]
     ) -> dict[str, tuple[Floats | None, Floats | None]]:
-        """Return those parts of the `Support` of each node whose family is not all discrete."""
+        """Return these two fields of `Support` for each node whose family is not all discrete."""
         found: dict[str, tuple[Floats | None, Floats | None]] = {
             node.name: (None if whitening is None else counts, whitening)
             for node, _, counts, whitening in self.softmaxes
@@ -108,7 +109,7 @@ class MixedEstimator(Estimator):
         return found
 
     def log_likelihood_of_prior_rows(self, estimate: Estimate) -> float:
-        """Return that of the imaginary rows of a prior's network."""
+        """Return the log-likelihood of the imaginary rows that a `NetworkPrior` stands for."""
         pairs = zip(self.nodes, estimate.regressions, strict=True)
         return sum(
             log_likelihood(self._prior_moments[n.name], own)

@@ -42,7 +42,10 @@ class _Fits(NamedTuple):
 
 
 def f_tests(data: Dataset, tests: Sequence[Test], pool: MomentPool | None = None) -> FTests:
-    """`data` is straightened. Without a `pool`, each test uses the rows that show its columns."""
+    """Run a batch of F tests.
+
+    `data` is straightened. Without a `pool`, each test uses the rows that show its columns.
+    """
     from scipy.special import fdtrc
 
     if pool:

@@ -41,7 +41,10 @@ class MomentPool:
             self._prior_mean = observed_moments(data, [((), self._columns)])[0].mean[0]
 
     def laid_out(self, families: Sequence[tuple[int, ...]]) -> Layout:
-        """The continuous columns are numbered after the discrete, and come last in each family."""
+        """Return where some families' moments lie in the pool, adding any that it lacks.
+
+        The continuous columns are numbered after the discrete, and come last in each family.
+        """
         d, padding = len(self._data.names), len(self._data.schema.nodes)
         switches = [family[: bisect_left(family, d, hi=len(family) - 1)] for family in families]
         own = [family[len(each) :] for family, each in zip(families, switches, strict=True)]

@@ -24,7 +24,10 @@ _MATCHING = 1e-7  # of the spread: residuals this small fit an sd of 0
 
 
 def imaginary_rows(count: Floats, n_coefficients: Floats | int, has_prior: bool = True) -> Floats:
-    """Return how many a combination gets. Without a prior, only as many as a variance needs."""
+    """Return the imaginary rows that top up each combination.
+
+    Without a prior it gets only as many as a variance needs.
+    """
     n_parameters = n_coefficients + 1
     if not has_prior:
         return np.asarray(np.maximum(n_parameters - count, 0))
@@ -51,7 +54,10 @@ def regression(columns: Sequence[NumberColumn], has_prior: bool, moments: Moment
 def coefficient_whitening(
     local: LinearGaussian, columns: Sequence[NumberColumn], moments: Moments
 ) -> Floats:
-    """Return a `Support`'s. A weak prior keeps each effect within about the child's own spread."""
+    """Return the `whitening` of a Gaussian node's `Support`.
+
+    A weak prior keeps each effect within about the child's own spread.
+    """
     variances = local.parameters[..., 1].ravel() ** 2
     if (flags := local._flags()) is not None:
         moments, variances = moments.with_flags(flags), variances[:1]

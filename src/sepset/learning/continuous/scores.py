@@ -53,7 +53,7 @@ def swept(scatter: Floats, rows: Ints, members: Ints, extended: bool) -> tuple[F
 
 
 def residuals(scatter: Floats, rows: Ints, members: Ints, extended: bool) -> Residuals:
-    """The arguments are those of `swept`."""
+    """Return what each child's regression leaves unexplained. The arguments are those of `swept`."""
     lines, log_determinant = swept(scatter, rows, members, extended)
     n, width = members.shape
     parents, child = lines[:, :-1, width:], lines[:, -1, width:]
@@ -110,7 +110,7 @@ def bge_scores(found: Residuals, count: Floats, n_parents: Floats, starts: Ints)
 
 
 def bge_score(moments: Moments) -> float:
-    """Return that of one family, whose child is last."""
+    """Return the BGe score of one family, whose child is last."""
     n, width = moments.mean.shape
     scatter = with_bge_prior(moments.count, moments.mean, moments.scatter, moments.merged().mean[0])
     found = residuals(scatter, np.arange(n), np.tile(np.arange(width), (n, 1)), False)

@@ -38,7 +38,10 @@ class Use(NamedTuple):
 def fitted_softmax(
     node: Node, data: Dataset, has_prior: bool, is_fixed: bool, use: Use | None = None
 ) -> SoftmaxFit:
-    """`data` is straightened. The optimiser works on standardised parents."""
+    """Fit a softmax node to the rows that show its whole family.
+
+    `data` is straightened. The optimiser works on standardised parents.
+    """
     family, local = node._family, node._local
     assert isinstance(local, Softmax)
     columns = [data.schema.numbers[parent] for parent in family.continuous]

@@ -37,7 +37,7 @@ def log_slopes(chunk: Chunk) -> float:
 
 
 def observed_moments(data: Dataset, families: Sequence[Columns]) -> list[Moments]:
-    """Return those of each family, in the rows that show all of it and did not set its child."""
+    """Return each family's moments, in the rows that show all of it and did not set its child."""
     return data.total(partial(_observed, families), added)
 
 

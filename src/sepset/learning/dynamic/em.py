@@ -27,7 +27,10 @@ from sepset.tables.sequences.steps import Steps
 
 
 class SequenceEM(EM):
-    """Its estimator and its data are those of a `Stack`. The E-step goes along the sequences."""
+    """EM for a discrete dynamic network.
+
+    Its estimator and its data are those of a `Stack`. The E-step goes along the sequences.
+    """
 
     def __init__(
         self, stack: Stack, steps: Steps, prior: Prior, fixed: Collection[str], context: Context
@@ -124,7 +127,7 @@ class SequenceEM(EM):
 
 
 class MixedSequenceEM(SequenceEM, MixedEM):
-    """The same, with regressions."""
+    """EM for a dynamic network with Gaussian nodes."""
 
     def _estimator(self, prior: Prior, fixed: Collection[str]) -> Estimator:
         estimator = StackEstimator(self.stack, self._steps, prior, fixed, self.data)

@@ -16,7 +16,7 @@ from sepset.tables.sequences.steps import Steps
 
 
 class StackEstimator(MixedEstimator):
-    """It knows which nodes belong to one variable, and which steps use each."""
+    """A `MixedEstimator` that knows which nodes belong to one variable, and which steps use each."""
 
     def __init__(
         self, stack: Stack, steps: Steps, prior: Prior, fixed: Collection[str], data: Dataset

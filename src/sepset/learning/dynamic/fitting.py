@@ -33,7 +33,10 @@ def fit_sequences(
     restarts: int | None = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> DynamicNetwork:
-    """With `trusted`, hidden variables start from the network's own tables."""
+    """Fit a dynamic network's tables to a panel, by EM.
+
+    With `trusted`, hidden variables start from the network's own tables.
+    """
     steps, kept = panel.steps, np.arange(panel.steps.n_sequences)
     if steps.weights is not None:
         steps = steps.only(kept := np.flatnonzero(steps.weights))

@@ -74,7 +74,10 @@ def read_sequences(
     static: Names | None,
     quietly: bool,
 ) -> Sequences:
-    """`schema` is what the reader found. Unless given, `static` is what no sequence changes."""
+    """Read a table as sequences, and settle which of its variables are static.
+
+    `schema` is what the reader found. Unless given, `static` is what no sequence changes.
+    """
     if odd := [name for name in schema.nodes if lagged(name).lag]:
         raise DataError(
             f"The column {odd[0]!r} is named as a variable's past, which is taken from the earlier "

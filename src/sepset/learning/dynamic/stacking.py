@@ -23,7 +23,10 @@ from sepset.tables.sequences.steps import Steps
 
 
 class Stack:
-    """`keys` has the name in `net` of each node of `dbn`."""
+    """A dynamic network's nodes, side by side in the static network `net`.
+
+    `keys` has the name in `net` of each node of `dbn`.
+    """
 
     def __init__(self, dbn: DynamicNetwork) -> None:
         self.dbn, self.keys = dbn, dict[str, NodeKey]()

@@ -104,7 +104,7 @@ class ExperimentalEM(EM):
 
 
 class ExperimentalMixedEM(ExperimentalEM, MixedEM):
-    """The same for a mixed network."""
+    """EM on a table whose rows have regimes, for a mixed network."""
 
     def _expect(self, estimate: Estimate) -> Statistics:
         found = super()._expect(estimate)

@@ -30,5 +30,5 @@ class Budget:
         return time.monotonic() >= self.deadline
 
     def part(self, place: int, parts: int) -> "Budget":
-        """The same, for one of so many equal parts of the progress."""
+        """Return the budget for one of so many equal parts of the progress."""
         return replace(self, report=lambda share: self.report((place + share) / parts))

@@ -10,7 +10,10 @@ from sepset.learning.graphs.scorer import Scorer
 
 
 def best_tree(scorer: Scorer) -> SearchResult:
-    """`scorer` gives the log-likelihood. Variables that share no information stay apart."""
+    """Return the Chow-Liu tree, and why the search stopped.
+
+    `scorer` gives the log-likelihood. Variables that share no information stay apart.
+    """
     required, n = scorer.constraints.required, scorer.n
     if max(map(len, required)) > 1:
         raise InvalidArgument("In a tree, no variable can be required to have two parents.")

@@ -11,7 +11,10 @@ from sepset.learning.graphs.scorer import Scorer, families_of, with_parent, with
 
 
 def climb(scorer: Scorer, start: Parents, budget: Budget, discount: float = 0.0) -> SearchResult:
-    """`discount` is taken off the price of every arc."""
+    """Return the local optimum that hill climbing reaches, and why it stopped.
+
+    `discount` is taken off the price of every arc.
+    """
     families, n = families_of(start), scorer.n
     adding, removing = np.full((2, n, n), -np.inf)  # [child, parent]
     ceiling = np.empty(n)  # by child: no arc into it gains more without closing a cycle

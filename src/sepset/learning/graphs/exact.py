@@ -27,7 +27,10 @@ class _OutOfTime(Exception):
 
 
 def best_graph(scorer: Scorer, data: Dataset, context: Context, budget: Budget) -> SearchResult:
-    """If time runs out, the result is that of hill climbing."""
+    """Return the graph of the highest score, and why the search stopped.
+
+    If time runs out, the result is that of hill climbing.
+    """
     is_listed = bool(data.schema.continuous or data.schema.regimes)
     if scorer.n > (most := _MAX_MIXED_VARIABLES if is_listed else MAX_VARIABLES):
         raise TooLarge(

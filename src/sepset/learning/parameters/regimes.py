@@ -29,7 +29,10 @@ def _under(schema: Schema, places: Sequence[int], chunk: Chunk) -> Chunk:
 
 
 def cut(net: Network, names: Collection[str], schema: Schema) -> Network:
-    """Return it with these variables as roots. They are observed, so any distribution will do."""
+    """Return the mutilated network, in which these variables are roots.
+
+    They are observed, so any distribution will do.
+    """
 
     def root(node: NodeBase) -> NodeBase:
         if size := len(node._states):

@@ -106,11 +106,13 @@ def observed_counts(estimator: Estimator, data: Dataset, complete_only: bool = F
 
 
 def flat_counts(families: Sequence[Sequence[int]], complete_only: bool, chunk: Chunk) -> Floats:
+    """Return the families' counts in one chunk, as one flat array."""
     rows = chunk.complete_rows() if complete_only else chunk
     return np.concatenate([[], *family_counts(rows, families)], axis=None)
 
 
 def family_counts(data: Chunk, families: Iterable[Sequence[int]]) -> Iterator[Floats]:
+    """Yield each family's table of counts, from the rows that show all of it."""
     sizes, codes = data.sizes, data.kernel_codes
     cells = np.empty(data.codes.shape[1], np.int64)
     count = _count_family.for_job(data.is_small)

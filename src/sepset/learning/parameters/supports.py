@@ -15,7 +15,10 @@ _GOLDEN_RATIO = (5**0.5 - 1) / 2  # its multiples fall in step with no table's p
 
 
 def discrete_supports(estimator: Estimator, data: Dataset, shown: Floats) -> dict[str, Support]:
-    """`shown` are the counts of the rows that show each family. Continuous nodes get none yet."""
+    """Return each node's `Support`.
+
+    `shown` are the counts of the rows that show each family. Continuous nodes get none yet.
+    """
     counts, gaps, found = shown + estimator.pseudocounts, sampled_gaps(data), {}
     for name, node in estimator.whole.items():
         own = None

@@ -51,9 +51,10 @@ def tuned(
     cases: Mapping[int, Chunk],
     fixed: Collection[int],
 ) -> Tuning:
-    """`cases` are straightened complete rows for each target. Discrete families come first.
+    """Fit the families around some discrete targets by multi-conditional learning.
 
-    The `fixed` children get no shift.
+    `cases` are straightened complete rows for each target. Discrete families come first. The
+    `fixed` children get no shift.
     """
     design = Design([_effects(family, contrasts, set(cases)) for family in families])
     objective = _Objective(design, families, cases)

@@ -30,10 +30,10 @@ _MOST_ROWS, _MOST_CELLS = 20_000, 4_000_000  # cells are rows × families × sta
 
 @dataclass(frozen=True)
 class Refitting:
-    """`net` is what `estimator` fitted to `data`, and `filled` is that table without gaps.
+    """The fitting of a network's parameters anew, to predict some targets.
 
-    Variables are numbered as the schema's nodes are. With `additive`, a Gaussian node may take
-    that form.
+    `net` is what `estimator` fitted to `data`, and `filled` is that table without gaps. Variables
+    are numbered as the schema's nodes are. With `additive`, a Gaussian node may take that form.
     """
 
     net: Network

@@ -33,7 +33,10 @@ _LIMITS = {"maxiter": 15, "maxcor": 5, "ftol": 1e-5, "gtol": 0.01}
 
 
 class Scores(NamedTuple):
-    """A class's score is its bias, plus the effects of a row's states, plus slopes × numbers."""
+    """The coefficients of a multinomial logistic regression.
+
+    A class's score is its bias, plus the effects of a row's states, plus slopes × numbers.
+    """
 
     bias: Floats
     effects: list[Floats]  # by variable, classes × states; the target's are 0
@@ -175,7 +178,10 @@ class _Fits:
         return float(total), self._design.slopes(errors) + pull
 
     def minimum(self, start: Floats, posteriors: Floats, precisions: Floats) -> Floats:
-        """`posteriors` are those at the `start`. Steps are counted in about posterior sds."""
+        """Return the coefficients of least penalised loss, by L-BFGS.
+
+        `posteriors` are those at the `start`. Steps are counted in about posterior sds.
+        """
         doubt = (posteriors * (1 - posteriors) * self._weights).sum(axis=-1)
         scales = (self._design.variances[:, None, None] * doubt + precisions) ** -0.5
 

@@ -54,7 +54,10 @@ class Parents(NamedTuple):
 
 
 class Ridge(NamedTuple):
-    """`parameters` are a mean, an sd and weights for each combination of the discrete parents."""
+    """A fitted ridge regression.
+
+    `parameters` are a mean, an sd and weights for each combination of the discrete parents.
+    """
 
     parameters: Floats
     penalty: float
@@ -71,9 +74,10 @@ class _Fit(NamedTuple):
 
 
 def ridge(data: Dataset, parents: Parents, hinted: Term | None) -> Ridge:
-    """`data` is straightened, and has no gaps. The sd is that of the errors on new rows.
+    """Fit a target's ridge regression, choosing its penalty and its interactions.
 
-    `hinted` is an interaction to try first.
+    `data` is straightened, and has no gaps. The sd is that of the errors on new rows. `hinted` is
+    an interaction to try first.
     """
     numbers = tuple(range(len(parents.means)))
     terms = [Term((), numbers), *(Term((place,)) for place in range(len(parents.sizes)))]

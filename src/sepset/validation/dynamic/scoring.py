@@ -79,7 +79,10 @@ def held_out_sequences(
     layout: Layout,
     is_wanted: np.ndarray,
 ) -> Predictions:
-    """For a fold's rows. A label that is no state is a gap, and for a target a sure miss."""
+    """Return the predictions for the sequences of one fold.
+
+    A label that is no state is a gap, and for a target a sure miss.
+    """
     rules, context = copy(reader.rules), reader.context.for_steps()
     rules.forgives = True
     with collecting_warnings():  # the training has read the same table
@@ -104,7 +107,10 @@ class _Scorer:
     context: Context
 
     def predictions(self, targets: Sequence[str], is_new: dict[str, np.ndarray]) -> Predictions:
-        """`is_new` marks the panel's steps at which a variable has a label that is no state."""
+        """Return each row's log-likelihood, and the targets' predictions one step ahead.
+
+        `is_new` marks the panel's steps at which a variable has a label that is no state.
+        """
         logs = Routes(self.dbn, self._steps, self.context).posteriors(self.dbn, []).log_evidence
         logs[np.isnan(logs)] = -np.inf  # what follows an impossible row cannot occur either
         found = {name: self._target(name, is_new.get(name)) for name in targets}
