@@ -184,10 +184,8 @@ def _ranks(variable: Variable, counts: Floats) -> Ints:
     if len(counts) <= 2 or is_ordered(variable):
         return np.arange(len(counts))
     totals = counts.sum(axis=1)
-    excess, roots = (
-        counts - np.outer(totals, counts.sum(axis=0) / totals.sum()),
-        (totals + 1) ** 0.5,
-    )
+    excess = counts - np.outer(totals, counts.sum(axis=0) / totals.sum())
+    roots = (totals + 1) ** 0.5
     axis = np.linalg.svd(excess / roots[:, None], full_matrices=False)[0][:, 0] / roots
     axis = (axis * np.sign(axis[np.abs(axis).round(9).argmax()])).round(9)
     return np.asarray(axis.argsort(kind="stable").argsort())

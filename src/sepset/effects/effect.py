@@ -135,10 +135,8 @@ class Effect:
         names = ", ".join(self.estimand.outcome)
         measure = f"mean of {names}" if self._shape else f"probability of {names}"
         axes = new_axes(measure, ", ".join(self.estimand.treatment), (6.0, 1.4 + 0.35 * len(rows)))
-        places, (values, lows, highs, crudes) = (
-            np.arange(len(rows)),
-            np.array([row[-4:] for row in rows], float).T,
-        )
+        places = np.arange(len(rows))
+        values, lows, highs, crudes = np.array([row[-4:] for row in rows], float).T
         axes.hlines(places, lows, highs, color="#3574c4")
         axes.plot(values, places, "o", color="#3574c4", label="if set")
         axes.plot(crudes, places, "x", color="#66707f", label="crude")

@@ -153,11 +153,9 @@ class PlugIn:
         return self.models.chain(heads, factor.given)
 
     def _sum(self, factor: Sum, scope: Scope, rows: int) -> Tensor:
-        inner, body, tensors = (
-            {n: a for n, a in scope.items() if n not in factor.over},
-            factor.body,
-            [],
-        )
+        inner = {n: a for n, a in scope.items() if n not in factor.over}
+        body = factor.body
+        tensors = []
         parts, joint = self._block(factor)
         if joint and all(name in inner and inner[name].number == _FIXED for name in joint.given):
             if joint.head not in self._rows:
@@ -212,10 +210,8 @@ class PlugIn:
             number = min(sorted(numbers), key=lambda each: prod(lengths_with(each).values()))
             kept = tuple(each for each in lengths_with(number) if each != number)
             summed = self._product([t for t in tensors if number in t.axes], kept)
-            tensors, numbers = (
-                [*(t for t in tensors if number not in t.axes), summed],
-                numbers - {number},
-            )
+            tensors = [*(t for t in tensors if number not in t.axes), summed]
+            numbers = numbers - {number}
         return self._product(tensors, tuple(_lengths(tensors)))
 
     def _product(self, tensors: Sequence[Tensor], kept: tuple[int, ...]) -> Tensor:

@@ -28,10 +28,8 @@ def doubly_robust_correction(
         fitted = responses[0].predictions()
     residuals = cases.responses(estimand.outcome) - fitted
     chances = np.exp(sum(m.log_density() for m in models.chain(estimand.treatment, covariates)))
-    weights, arms = (
-        models.weights * cases.matching(given),
-        cases.cells(estimand.treatment, cases.columns),
-    )
+    weights = models.weights * cases.matching(given)
+    arms = cases.cells(estimand.treatment, cases.columns)
     n_arms = cases.n_cells(estimand.treatment)
     shares = np.bincount(arms, weights, n_arms) / weights.sum()
     weights = weights / np.maximum(chances, shares[arms] * _least_chance(weights.sum())).clip(

@@ -168,10 +168,8 @@ def _support(fields: dict[str, Any]) -> Support | None:
 
 def _check_support(node: Node) -> None:
     if node._support and node._is_fitted:
-        arrays, wanted = (
-            (node._support.counts, node._support.whitening),
-            node._local._support_shapes(node._family),
-        )
+        arrays = (node._support.counts, node._support.whitening)
+        wanted = node._local._support_shapes(node._family)
         for field, array, shape in zip(("counts", "whitening"), arrays, wanted, strict=True):
             if (None if array is None else array.shape) != shape:
                 raise InvalidModel(f"the {field!r} of {node.name!r} must have the shape {shape}.")

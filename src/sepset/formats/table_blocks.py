@@ -46,10 +46,8 @@ def parse_rows_in_bulk(body: str, block: TableBlock, assembly: Assembly) -> Floa
     if not all(name in assembly.states for name in (block.name, *block.parents)):
         return None
     n_parents, size = len(block.parents), len(assembly.states[block.name])
-    n_rows, period = (
-        prod(len(assembly.states[name]) for name in block.parents),
-        n_parents + size + 3,
-    )
+    n_rows = prod(len(assembly.states[name]) for name in block.parents)
+    period = n_parents + size + 3
     words = (
         body.replace(",", " ").replace("(", " ( ").replace(")", " ) ").replace(";", " ; ").split()
     )

@@ -168,10 +168,8 @@ class TableReader:
             places = match_columns(source, Labels(variables), expected, known.values())
             places |= {name: c for name, c in further.items() if c not in places.values()}
         verbatim = [c for n, c in places.items() if n in known and has_commas(known[n])]
-        reader, headings = (
-            self._with_weights_aligned(data),
-            {n: source.names[c] for n, c in places.items()},
-        )
+        reader = self._with_weights_aligned(data)
+        headings = {n: source.names[c] for n, c in places.items()}
         rows, extents = reader._encoded(source, places, verbatim)
         rules = self.rules.matched(
             dict.fromkeys(variables) | {**headings}, source.names, source.label

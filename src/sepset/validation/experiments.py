@@ -98,10 +98,8 @@ def _joined(parts: Sequence[Predictions]) -> Predictions:
     for name in parts[0].targets:
         own = [part.targets[name] for part in parts if name in part.targets]
         places, states, numbers = joined([each[:3] for each in own])
-        model, baseline = (
-            Guesses(*joined([each.model for each in own])),
-            Guesses(*joined([each.baseline for each in own])),
-        )
+        model = Guesses(*joined([each.model for each in own]))
+        baseline = Guesses(*joined([each.baseline for each in own]))
         targets[name] = TargetPredictions(places, states, numbers, model, baseline)
     for part in parts:
         for name, labels in part.new_labels.items():

@@ -120,10 +120,8 @@ def area_under_curve(probabilities: Floats, truth: Ints, sample: Sample) -> Meas
         beaten = (rest.cumsum() - rest / 2) / rest.sum()  # by rank, with ties counting half
         beaten_by = 1 - (own.cumsum() - own / 2) / own.sum()
         areas.append(area := own @ beaten / own.sum())
-        by_own, by_rest = (
-            (beaten - area) * total / own.sum(),
-            (beaten_by - area) * total / rest.sum(),
-        )
+        by_own = (beaten - area) * total / own.sum()
+        by_rest = (beaten_by - area) * total / rest.sum()
         influence += np.where(is_it, by_own[ranks], by_rest[ranks])
     chance = Measurement(0.5, 0 * influence, sample)
     return Measurement(

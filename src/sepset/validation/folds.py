@@ -32,11 +32,9 @@ def dealt_folds(
     if groups is None:
         by_unit[np.lexsort((shuffled, strata))] = np.arange(len(sizes)) % n_folds
     else:
-        held, totals, own = (
-            np.zeros((strata.max() + 1, n_folds)),
-            np.zeros(n_folds),
-            _commonest(units, strata),
-        )
+        held = np.zeros((strata.max() + 1, n_folds))
+        totals = np.zeros(n_folds)
+        own = _commonest(units, strata)
         for unit in np.lexsort((shuffled, -sizes, own)):
             by_unit[unit] = fold = np.lexsort((totals, held[own[unit]], totals > 0))[0]
             held[own[unit], fold] += sizes[unit]

@@ -93,10 +93,8 @@ class Predictor:
         )
         places = rows_before + (np.arange(chunk.n_rows) if rows.places is None else rows.places)
         chunk = replace(chunk, places=places)
-        labels, total = (
-            [t for t in self.targets if t not in self.net._gaussians],
-            np.full(chunk.n_rows, np.nan),
-        )
+        labels = [t for t in self.targets if t not in self.net._gaussians]
+        total = np.full(chunk.n_rows, np.nan)
         found = {t: self._label(t, rows, chunk, total, new_labels.get(t, ())) for t in labels}
         if len(rest := np.flatnonzero(np.isnan(total))):
             total[rest] = self._guesser.answers(chunk.take(rest), ())[0]

@@ -28,10 +28,8 @@ class AdditiveScorer:
     """
 
     def __init__(self, data: Dataset, least_variance: Floats) -> None:
-        self._n_rows, self._least = (
-            data.total_weight,
-            np.append(np.zeros(len(data.names)), least_variance),
-        )
+        self._n_rows = data.total_weight
+        self._least = np.append(np.zeros(len(data.names)), least_variance)
         n_flags = [size - 1 if size <= _MOST_STATES else 0 for size in data.sizes.tolist()]
         self._widths = np.array(n_flags + [1] * len(least_variance))
         ends = [*accumulate(self._widths.tolist(), initial=0)]
@@ -50,10 +48,8 @@ class AdditiveScorer:
         width, padding = max(map(len, own)), self._scatter.shape[1] - 1
         members = np.array([(padding,) * (width - len(each)) + each for each in own])
         lines, _ = swept(self._scatter, np.zeros(len(own), np.int64), members, extended)
-        squares, n_coefficients = (
-            lines[:, -1, width - 1, None],
-            np.array([[len(each)] for each in own]),
-        )
+        squares = lines[:, -1, width - 1, None]
+        n_coefficients = np.array([[len(each)] for each in own])
         if extended:
             squares = squares - np.column_stack([0 * squares, self._gains(lines[:, :, width:])])
             n_coefficients = n_coefficients + np.append(0, self._widths)

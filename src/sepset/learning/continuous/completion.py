@@ -30,15 +30,11 @@ def _drawn(
     net: Network, context: Context, draws: int, key: int, chunk: Chunk, rows_before: int
 ) -> Chunk:
     model, incomplete = mixed_model(net), np.flatnonzero(chunk.is_incomplete)
-    copies, solver = (
-        chunk.take(incomplete.repeat(draws)),
-        Solver.for_learning(model, context),
-    )
+    copies = chunk.take(incomplete.repeat(draws))
+    solver = Solver.for_learning(model, context)
     assert copies.numbers is not None
-    rows, places = (
-        model.rows(copies.names, copies.codes, copies.numbers),
-        draws * rows_before + np.arange(copies.n_rows),
-    )
+    rows = model.rows(copies.names, copies.codes, copies.numbers)
+    places = draws * rows_before + np.arange(copies.n_rows)
 
     def marginals(codes: Codes, own: Ints) -> Floats:
         found = np.empty((copies.sizes.sum(), len(own)))

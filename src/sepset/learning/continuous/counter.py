@@ -102,10 +102,8 @@ class MixedCounter:
 
         Discrete variables have only discrete ancestors, so numbers are never needed to part two.
         """
-        d, tests = (
-            self._n_discrete,
-            [(f, w) for f, own in zip(families, others, strict=True) for w in own],
-        )
+        d = self._n_discrete
+        tests = [(f, w) for f, own in zip(families, others, strict=True) for w in own]
         found = np.zeros(len(tests))
         counted = [place for place, (f, w) in enumerate(tests) if max(*f, w) < d]
         if self._discrete and counted:

@@ -109,10 +109,8 @@ class MixedEM(EM):
         family, columns = self.estimator.nodes[place]._family, self.data.schema.numbers
         sds = np.array([columns[name].unit for name in family.continuous])
         means = np.array([columns[name].mean for name in family.continuous])
-        found, noise = (
-            parameters.copy(),
-            parameters[..., 1:2] * rng.normal(size=parameters.shape) / 2,
-        )
+        found = parameters.copy()
+        noise = parameters[..., 1:2] * rng.normal(size=parameters.shape) / 2
         found[..., 2:] += noise[..., 2:] / sds
         found[..., 0] += noise[..., 0] - noise[..., 2:] / sds @ means
         return found

@@ -60,10 +60,8 @@ class MixedEstimator(Estimator):
 
     def families(self, data: Dataset) -> list[Columns]:
         """Return each Gaussian node's columns, with its own last."""
-        discrete, continuous = (
-            data.schema.labels.position,
-            {n.name: i for i, n in enumerate(self.nodes)},
-        )
+        discrete = data.schema.labels.position
+        continuous = {n.name: i for i, n in enumerate(self.nodes)}
         return [
             (
                 [discrete[parent] for parent in node._family.discrete],

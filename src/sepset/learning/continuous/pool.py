@@ -63,10 +63,8 @@ class MomentPool:
             if self._used > len(self.count):
                 self.count = np.pad(self.count, (0, self._used))
                 self.scatter = np.pad(self.scatter, [(0, self._used), (0, 0), (0, 0)])
-            self.count[first : self._used], self.scatter[first : self._used, :-1, :-1] = (
-                count,
-                scatter,
-            )
+            self.count[first : self._used] = count
+            self.scatter[first : self._used, :-1, :-1] = scatter
             self._spans[each] = first, len(count)
         firsts, lengths = np.array([self._spans[each] for each in switches]).T
         owner, starts = np.arange(len(switches)).repeat(lengths), lengths.cumsum() - lengths

@@ -53,7 +53,7 @@ def swept(scatter: Floats, rows: Ints, members: Ints, extended: bool) -> tuple[F
 
 
 def residuals(scatter: Floats, rows: Ints, members: Ints, extended: bool) -> Residuals:
-    """Return what each child's regression leaves unexplained. The arguments are those of `swept`."""
+    """Return what each regression leaves unexplained. The arguments are those of `swept`."""
     lines, log_determinant = swept(scatter, rows, members, extended)
     n, width = members.shape
     parents, child = lines[:, :-1, width:], lines[:, -1, width:]

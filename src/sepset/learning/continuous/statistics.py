@@ -49,11 +49,9 @@ def _observed(families: Sequence[Columns], chunk: Chunk) -> list[Moments]:
     assert chunk.numbers is not None
     found = []
     for discrete, continuous in families:
-        codes, values, weights = (
-            chunk.codes[list(discrete)],
-            chunk.numbers[list(continuous)],
-            chunk.row_weights,
-        )
+        codes = chunk.codes[list(discrete)]
+        values = chunk.numbers[list(continuous)]
+        weights = chunk.row_weights
         if chunk.has_gaps or chunk.regime is not None:
             is_whole = (codes != NONE).all(axis=0) & ~np.isnan(values).any(axis=0)
             is_whole &= ~chunk.is_set(chunk.schema.continuous[continuous[-1]])

@@ -16,7 +16,7 @@ from sepset.tables.sequences.steps import Steps
 
 
 class StackEstimator(MixedEstimator):
-    """A `MixedEstimator` that knows which nodes belong to one variable, and which steps use each."""
+    """An M-step that knows which nodes belong to one variable, and which steps use each."""
 
     def __init__(
         self, stack: Stack, steps: Steps, prior: Prior, fixed: Collection[str], data: Dataset

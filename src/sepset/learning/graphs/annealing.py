@@ -127,10 +127,8 @@ class _Search:
 
     def _sweep(self, temperatures: Floats) -> Floats:
         candidates = self._cache.candidates
-        priorities, step = (
-            np.full(len(candidates.score), -np.inf),
-            1 + _MOVES_PER_CALL // self._scorer.n,
-        )
+        priorities = np.full(len(candidates.score), -np.inf)
+        step = 1 + _MOVES_PER_CALL // self._scorer.n
         for first in range(0, len(temperatures), step):
             key = int(self._rng.integers(2**63))
             sweep_orders.for_job(self._is_small)(

@@ -56,10 +56,8 @@ class Constraints:
                 fault = "is forbidden too" if (v, w) in banned else "runs against the tiers"
                 raise InvalidArgument(f"The required arc {names[v]} -> {names[w]} {fault}.")
         parents = _checked_graph(data, arcs, most, "required")
-        allowed, d = (
-            np.outer(varies := varying(data), varies) & ~np.less.outer(tier, tier),
-            len(data.names),
-        )
+        allowed = np.outer(varies := varying(data), varies) & ~np.less.outer(tier, tier)
+        d = len(data.names)
         if len(parted := np.argwhere(np.less.outer(tier[d:], tier[:d]))):
             warn(
                 f"The tiers put the continuous {names[d + parted[0, 0]]!r} before the discrete "

@@ -18,10 +18,8 @@ _FALSE_ARCS = 3  # expected at most
 
 def pruned(scorer: Scorer, graph: Parents) -> tuple[Parents, int]:
     """The graph, and the number of arcs dropped. `scorer` gives BIC."""
-    families, n_parameters = (
-        families_of(graph),
-        cache(partial(scorer.counter.n_parameters, scorer.rule)),
-    )
+    families = families_of(graph)
+    n_parameters = cache(partial(scorer.counter.n_parameters, scorer.rule))
     level, n_dropped = _FALSE_ARCS / max(1, comb(scorer.n, 2)), 0
     while True:
         weakest: dict[int, tuple[float, int]] = {}  # by child, since its other arcs may then gain

@@ -183,10 +183,8 @@ class Search:
             em, run = fitted(data, latest.graph, DEFAULT_PRIOR, filled, rough, latest.additive)
             score = score_by(rule, em, run)
             if score > best_score + effort.least_gain * data.total_weight:
-                best, best_score = (
-                    latest._replace(estimate=run.estimate if is_mixed else None),
-                    score,
-                )
+                best = latest._replace(estimate=run.estimate if is_mixed else None)
+                best_score = score
             if budget.is_spent or done >= best.rounds + effort.patience:
                 stopped = OUT_OF_TIME if budget.is_spent else "structural EM stopped gaining"
                 break

@@ -154,12 +154,10 @@ class OnlineLearner:
             if codes.min() == NONE:
                 estimate, seed = self._jittered(estimate, seed), None
             estimate, self._rows = self._rerun(estimate, np.hstack([self._rows, codes]))
-        self._estimate, self._counts, self._jitter_seed, self._network = (
-            estimate,
-            counts,
-            seed,
-            None,
-        )
+        self._estimate = estimate
+        self._counts = counts
+        self._jitter_seed = seed
+        self._network = None
         self._n_rows += codes.shape[1]
 
     def save(self, path: PathLike) -> None:

@@ -140,10 +140,8 @@ def _moments(parents: Parents, terms: Sequence[Term], chunk: Chunk) -> Moments:
     assert chunk.numbers is not None
     step, parts = 1 + _CELLS_AT_ONCE // sum(prod(parents.shape(term)) for term in terms), []
     for rows in (slice(first, first + step) for first in range(0, chunk.n_rows, step)):
-        codes, numbers = (
-            chunk.codes[parents.discrete, rows],
-            chunk.numbers[parents.continuous, rows],
-        )
+        codes = chunk.codes[parents.discrete, rows]
+        numbers = chunk.numbers[parents.continuous, rows]
         scaled, lines = (numbers[:-1] - parents.means[:, None]) / parents.sds[:, None], []
         for term in terms:
             flags = np.equal.outer(range(parents.shape(term)[1]), parents.combination(term, codes))

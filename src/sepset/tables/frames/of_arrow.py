@@ -185,10 +185,8 @@ def _fill_dictionary(
     known = old.dictionary.to_pylist()
     codes, added = category_codes(known, _kind(kind.value_type), labels, states, only)
     try:
-        indices, values = (
-            pa.array(codes).cast(kind.index_type),
-            pa.array(known + added, kind.value_type),
-        )
+        indices = pa.array(codes).cast(kind.index_type)
+        values = pa.array(known + added, kind.value_type)
     except pa.ArrowException:
         return fill_with(column.cast(pa.string()), labels, states, only), BECAME_TEXT
     indices = indices if only is None else pc.if_else(only, indices, old.indices)

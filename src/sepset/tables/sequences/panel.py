@@ -109,14 +109,10 @@ def read_panel(
             np.arange(max(1, len(keys))),
         )
         chunk, clock = chunk.take(rows), clock.take(rows)
-        gaps, complaint = (
-            _gaps(clock, runs.starts),
-            partial(_complaint, source.label, keys, runs, rows=rows),
-        )
-    codes, lines = (
-        np.empty((len(schema.names), chunk.n_rows), np.int32),
-        dict(zip(chunk.names, chunk.codes, strict=True)),
-    )
+        gaps = _gaps(clock, runs.starts)
+        complaint = partial(_complaint, source.label, keys, runs, rows=rows)
+    codes = np.empty((len(schema.names), chunk.n_rows), np.int32)
+    lines = dict(zip(chunk.names, chunk.codes, strict=True))
     for name, line in zip(schema.names, codes, strict=True):
         line[:] = lines.get(name, NONE)
     numbers = np.empty((0, chunk.n_rows)) if chunk.numbers is None else chunk.numbers

@@ -108,10 +108,8 @@ def _plan(
 
 
 def _check_distinct(wide: Frame, column: int, label: str) -> None:
-    cells, rules = (
-        column_reader(FrameSlice(wide, Origin(label)), [column])(column),
-        CellRules("error", ()),
-    )
+    cells = column_reader(FrameSlice(wide, Origin(label)), [column])(column)
+    rules = CellRules("error", ())
     keys = [*(rules.state_label(value, only_numbers=False) for value in cells.values), None]
     seen: set[str | None] = {None}
     for row, key in enumerate(map(keys.__getitem__, cells.places.tolist())):

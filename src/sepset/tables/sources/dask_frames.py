@@ -23,11 +23,9 @@ class DaskSource:
     whole: Frame | None = None
 
     def __init__(self, frame: Any) -> None:
-        self._frame, self.names, self.n_partitions = (
-            frame,
-            wrap(frame._meta).names,
-            frame.npartitions,
-        )
+        self._frame = frame
+        self.names = wrap(frame._meta).names
+        self.n_partitions = frame.npartitions
 
     @cached_property
     def max_rows(self) -> int:

@@ -69,10 +69,8 @@ class NextStep:
             found = self._filtered(twins, [_NEXT + self.name], context)[:, which - 1]
             return about_states(found, truth, node.bins)
         shape = tuple(self._choosers.values())
-        n, choices = (
-            prod(shape),
-            [dict(zip(self._choosers, c, strict=True)) for c in np.ndindex(shape)],
-        )
+        n = prod(shape)
+        choices = [dict(zip(self._choosers, c, strict=True)) for c in np.ndindex(shape)]
         parents = [*map(self._seen_before, self._choosers)]
         twins.append(Node(_CHOICE, range(n), parents, np.eye(n).reshape(*shape, n)))
         twins += [
@@ -150,10 +148,8 @@ def _about_mixtures(
         total = logsumexp(np.where(is_point, -np.inf, logs), axis=0)
         below = np.where(is_point, apart > 0, ndtr(apart / sds))
     if node.transform:
-        total, means = (
-            total + node.transform._log_slope(truth),
-            node.transform._moments(means, sds**2)[0],
-        )
+        total = total + node.transform._log_slope(truth)
+        means = node.transform._moments(means, sds**2)[0]
     masses, below = (weights * (is_point & (apart == 0))).sum(axis=0), (weights * below).sum(axis=0)
     np.log(masses, out=total, where=masses > 0)
     mean = (weights * np.where(weights > 0, means, 0)).sum(axis=0)
