@@ -13,7 +13,8 @@ from sklearn.metrics import log_loss
 
 import sepset as ss
 from sepset.classify import BayesNetClassifier, select
-from sepset.classify.structures import Trainer, straight
+from sepset.classify.structures import Trainer
+from sepset.learning.continuous.statistics import straightened
 from sepset.learning.prediction import regression_path
 
 RNG = np.random.default_rng(0)
@@ -45,7 +46,7 @@ def test_the_network_has_the_regressions_posterior(continuous, monkeypatch):
     model = BayesNetClassifier("logistic", continuous=continuous)
     table = MIXED.with_columns(pl.col("b").exp())  # so that it has a transform
     model, trainer = fitted_with_trainer(monkeypatch, model, table, CLASSES)
-    scores, rows = trainer.regressions[-1], straight(trainer.data)
+    scores, rows = trainer.regressions[-1], straightened(trainer.data)
     sums = scores.bias + sum(
         own.T[codes] for own, codes in zip(scores.effects, rows.codes, strict=True)
     )
@@ -76,7 +77,7 @@ def test_each_fold_of_the_path_is_a_ridge_regression(monkeypatch):
 def test_the_slopes_are_those_of_the_loss(monkeypatch):
     model = BayesNetClassifier("logistic", continuous=["a"])
     _, trainer = fitted_with_trainer(monkeypatch, model, MIXED[:90], CLASSES[:90])
-    rows, rng = straight(trainer.data), np.random.default_rng(0)
+    rows, rng = straightened(trainer.data), np.random.default_rng(0)
     design = regression_path._Design(rows, trainer.target)
     fits = regression_path._Fits(design, rows, trainer.target, rng.random((2, 90)))
     at, step = rng.normal(size=(2, *fits.without_features().shape))

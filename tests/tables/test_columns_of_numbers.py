@@ -54,7 +54,9 @@ def test_read_for_learning(holder):
         data = reader.every_column(table, (), {})
         chunks = list(data.distinct.each(lambda chunk: chunk))
     assert (data.names, len(chunks) > 1) == (["sex"], holder != "memory")
-    kept = FRAME[FRAME["weight"] > 0]
+    is_blank = FRAME["sex"].isna() & FRAME["mass"].isna()
+    assert data.n_blank == is_blank.sum() > 0
+    kept = FRAME[(FRAME["weight"] > 0) & ~is_blank]
     assert_holds(whole := concatenated(chunks), kept)
     assert whole.weights.tolist() == kept["weight"].tolist()
     assert data.summary.n_incomplete == whole.is_incomplete.sum()
