@@ -140,7 +140,7 @@ class Kernel(Generic[P, R]):
 def _announce_compiling() -> None:
     logging.getLogger("sepset").warning(
         "sepset is compiling its kernels for this machine. "
-        "This takes some seconds, and the result is kept for later runs."
+        "This takes from some seconds to a minute, and the result is kept for later runs."
     )
 
 
