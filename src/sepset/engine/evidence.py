@@ -1,6 +1,6 @@
 """What goes into the engine for some rows, and what comes out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import inf
 from typing import NamedTuple
@@ -12,6 +12,8 @@ from sepset.compiling import NONE, Codes, Floats, Ints, check_range
 from sepset.engine.factors import Factors
 from sepset.engine.scaling import LN_2, MAX_SPAN
 from sepset.engine.ties import on_grid
+
+Report = Callable[[float], object]  # of the rows done, which conditioning makes fractional
 
 
 class KernelEvidence(NamedTuple):

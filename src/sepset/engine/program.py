@@ -1,6 +1,5 @@
 """The one way into the engine: prepare a program for some factors and an output, then run it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Protocol
@@ -10,7 +9,7 @@ import numpy as np
 from sepset.compiling import SMALL_TABLE_CELLS, Floats
 from sepset.context import Context
 from sepset.engine.arrays.executor import ArrayExecutor
-from sepset.engine.evidence import CodedEvidence, Result
+from sepset.engine.evidence import CodedEvidence, Report, Result
 from sepset.engine.factors import Factors
 from sepset.engine.lanes.executor import LaneExecutor
 from sepset.engine.lanes.structure import structure_of
@@ -18,8 +17,6 @@ from sepset.engine.outputs import Derivatives, ExpectedCounts, Output, Retractio
 from sepset.engine.regimes import ONE_PATTERN, PER_ROW, SHARED_TREE, Choice, choose
 from sepset.engine.rows.executor import RowExecutor
 from sepset.engine.workload import Workload
-
-Report = Callable[[float], object]  # of the rows done, which conditioning makes fractional
 
 _ROWS_TO_CHOOSE_BY = 512
 

@@ -15,8 +15,8 @@ from sepset.engine.outputs import BestStates
 from sepset.errors import ImpossibleEvidence, TooLarge
 from sepset.inference.continuous.table_program import MixedTableProgram
 from sepset.inference.explanation_search import MAX_DENSE, ExplanationSearch
+from sepset.inference.marginals_program import marginals_program
 from sepset.inference.random_cells import drawn_in_turn, normals, uniforms
-from sepset.inference.table_programs import marginals_program
 from sepset.inference.table_scan import DistinctAnswers, TableProgram, TableScan
 from sepset.inference.variable_index import index_of
 from sepset.model.evidence import Likelihood

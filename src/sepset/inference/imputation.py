@@ -13,7 +13,8 @@ from sepset.context import Context, Scheduler
 from sepset.files import PathLike
 from sepset.inference.dynamic.options import check_static_options
 from sepset.inference.fillings import DrawnFill, EachFill, Fill, JointFill, MixedJointFill
-from sepset.inference.table_programs import marginals_program
+from sepset.inference.marginals_program import marginals_program
+from sepset.inference.slots import count_slots
 from sepset.inference.table_runner import is_lazy, open_scan, run_scan
 from sepset.inference.table_scan import (
     TableQuestion,
@@ -143,7 +144,7 @@ class _ImputeQuestion(TableQuestion):
     first_rows: Mapping[str, int] = field(default_factory=dict)  # of parts answered elsewhere
 
     def bytes_per_row(self) -> int:
-        n_slots = sum(len(node._states) or 2 for node in self.net.values())
+        n_slots = count_slots(self.net, self.net)
         return 16 * len(self.net) if self.fill == "joint" else 32 * n_slots
 
     def frames(self, scan: TableScan) -> Iterator[Frame]:

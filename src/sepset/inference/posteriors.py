@@ -12,8 +12,8 @@ from sepset.context import Context, Scheduler
 from sepset.errors import InvalidArgument
 from sepset.files import PathLike
 from sepset.graph.dag import Names
+from sepset.inference.marginals_program import marginals_program
 from sepset.inference.posteriors_result import LazyPosteriors, Posteriors, as_frame, column_names
-from sepset.inference.table_programs import marginals_program
 from sepset.inference.table_runner import Written, is_lazy, open_scan, run_scan
 from sepset.inference.table_scan import (
     DistinctAnswers,

@@ -16,7 +16,7 @@ from sepset.model.node import Node
 from sepset.tables.frames import Frame, check_new_names
 
 if TYPE_CHECKING:
-    from sepset.inference.timelines import Timelines
+    from sepset.inference.dynamic.timelines import Timelines
 
 
 class Posteriors(Mapping[str, Floats]):

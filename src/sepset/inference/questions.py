@@ -168,7 +168,7 @@ def _with_intervals(
     net: Network, evidence: Evidence, answers: list[Any], level: float | None, context: Context
 ) -> list[Any]:
     if level is not None:
-        from sepset.inference.credible.intervals import add_intervals
+        from sepset.inference.credible.delta_method import add_intervals
 
         add_intervals(net, evidence, answers, level, context)
     return answers

@@ -14,7 +14,7 @@ from sepset.errors import counted, warn
 from sepset.files import PathLike
 from sepset.inference.continuous.table_program import MixedTableProgram
 from sepset.inference.dynamic.options import check_static_options
-from sepset.inference.table_programs import marginals_program
+from sepset.inference.marginals_program import marginals_program
 from sepset.inference.table_runner import open_scan, run_scan
 from sepset.inference.table_scan import (
     DistinctAnswers,

@@ -1,9 +1,7 @@
 """Running one circuit over many rows: compiled on threads, or interpreted for a small job."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from math import ceil, frexp
-from typing import Any
 
 import numpy as np
 
@@ -12,12 +10,13 @@ from sepset.compiling.arrays import aligned, offsets
 from sepset.compiling.random_streams import skipped
 from sepset.compiling.vectors import LANES
 from sepset.context import Context
-from sepset.engine.evidence import CodedEvidence, KernelEvidence, KernelResult, Result
+from sepset.engine.evidence import CodedEvidence, KernelEvidence, KernelResult, Report, Result
 from sepset.engine.factors import Factors
 from sepset.engine.lanes import kernels
+from sepset.engine.lanes.blocks import as_rows, in_blocks
 from sepset.engine.lanes.circuit import Circuit
 from sepset.engine.lanes.passes import Binding, Scratch
-from sepset.engine.lanes.row_groups import Group, groups_of_rows
+from sepset.engine.lanes.row_groups import Group, groups_of_rows, in_order, undo_order
 from sepset.engine.lanes.sampling import sample_rows
 from sepset.engine.lanes.slices import KEPT_BYTES, Slices
 from sepset.engine.lanes.structure import Built, CircuitStructure
@@ -31,7 +30,7 @@ from sepset.engine.outputs import (
 )
 from sepset.engine.scaling import MAX_SPAN
 from sepset.engine.workload import Workload
-from sepset.threads import for_each_column, run_jobs
+from sepset.threads import run_jobs
 
 _KERNELS = {
     Marginals: kernels.marginals_of_rows,
@@ -44,11 +43,11 @@ _KERNELS = {
 _TERMS_PER_JOB = 2_000_000  # some milliseconds
 _JOBS_OF_GROUPS = 16  # few, since each writes its own slices
 _MAX_PARTIAL_SUMS = 16
+_SLICING_BYTES_PER_OPERATION = 24
 _LARGEST_EXPONENT = 1023
 _INTERPRETED_BYTES = 2**25
 _INTERPRETED_SECONDS_PER_TERM, _INTERPRETED_SECONDS_PER_PRODUCT = 2e-6, 2e-9
 
-Report = Callable[[float], object]
 _Job = tuple[int, int, KernelResult]  # the first row, the end, and where their results go
 
 
@@ -75,10 +74,8 @@ class LaneExecutor:
         self._circuit: Circuit = self._built.circuit
         self._numbers = (factors.packed_ranks if self._maxima else factors.packed).values
         size, room = self._built.size, context.memory - structure.circuit_bytes
-        each, with_slice = (
-            structure.thread_bytes(size),
-            structure.thread_bytes(size) + 24 * size.n_operations,
-        )
+        each = structure.thread_bytes(size)
+        with_slice = each + _SLICING_BYTES_PER_OPERATION * size.n_operations
         # A sample follows from its row's place, which must not change.
         self._may_slice = not isinstance(output, Samples) and room > KEPT_BYTES + 4 * with_slice
         n_fitting = (room - KEPT_BYTES) // with_slice if self._may_slice else room // each
@@ -101,12 +98,9 @@ class LaneExecutor:
             self._run(evidence, [], result, report)
             return
         order = np.concatenate([group.rows for group in groups])
-        self._run(_in_order(evidence, order, self._n_threads), groups, result, report)
-        _undo_order(
-            order,
-            [result.log_evidence, *([] if self._sums_rows else result.values)],
-            self._n_threads,
-        )
+        self._run(in_order(evidence, order, self._n_threads), groups, result, report)
+        by_row = [result.log_evidence, *([] if self._sums_rows else result.values)]
+        undo_order(order, by_row, self._n_threads)
 
     def _groups(self, evidence: CodedEvidence) -> list[Group]:
         if self._is_small or not self._may_slice:
@@ -157,7 +151,7 @@ class LaneExecutor:
             for rows, blocks in self._interpreted(
                 binding, cases, result, LANES * self._slots.n_slots
             ):
-                result.values[:, rows] = _as_rows(blocks, rows)
+                result.values[:, rows] = as_rows(blocks, rows)
                 report(rows.stop)
         else:
             n, results = cases.n_rows, result.flat()
@@ -230,30 +224,19 @@ class LaneExecutor:
     def _interpreted(
         self, binding: Binding, cases: KernelEvidence, result: Result, n_lines: int
     ) -> Iterator[tuple[slice, Floats]]:
-        """Fill in the log-evidence, and yield some rows at a time with their results, in blocks.
-
-        The interpreter runs the kernel once for many blocks of LANES rows: every array of the rows
-        gets a second axis, of blocks, so each of its steps is one NumPy operation on them all.
-        """
+        """Fill in the log-evidence, and yield some rows at a time with their results, in blocks."""
         for first in range(0, cases.n_rows, LANES * self._blocks_at_once):
             rows = slice(first, min(first + LANES * self._blocks_at_once, cases.n_rows))
             n_blocks = ceil((rows.stop - first) / LANES)
-            blocks = KernelEvidence(
-                cases.variables,
-                _as_blocks(cases.codes, cases.n_rows, rows, NONE),
-                _as_blocks(cases.likelihoods, cases.n_rows, rows, 1.0),
-                _as_blocks(cases.weights, cases.n_rows, rows, 0.0),
-                LANES,
-            )
             results = KernelResult(
                 np.zeros((LANES, n_blocks)), np.zeros((n_lines, n_blocks)), LANES
             )
             scratch = self._scratch(binding, np.zeros(1, np.int64), n_blocks)
             own = binding._replace(key=skipped(binding.key, first * binding.draws))
             self._kernel.interpreted(
-                self._circuit, own, blocks, np.array([0, LANES]), scratch, results
+                self._circuit, own, in_blocks(cases, rows), np.array([0, LANES]), scratch, results
             )
-            result.log_evidence[rows] = _as_rows(results.log_evidence, rows)[0]
+            result.log_evidence[rows] = as_rows(results.log_evidence, rows)[0]
             yield rows, results.slots
 
     def _binding(self, cases: KernelEvidence, span: Floats, first_row: int) -> Binding:
@@ -287,41 +270,3 @@ class LaneExecutor:
         span = np.zeros(n)
         span[: len(binding.span)] = binding.span
         return Scratch(memory, span, np.zeros(n, np.int64), scale, exponent, spare, stop)
-
-
-def _in_order(evidence: CodedEvidence, order: Ints, n_threads: int) -> CodedEvidence:
-    codes = np.empty_like(evidence.codes, order="C")
-
-    def move(line: int) -> None:
-        evidence.codes[line].take(
-            order, out=codes[line], mode="wrap"
-        )  # a mode that needs no buffer
-
-    for_each_column(move, codes.shape, n_threads)
-    return replace(replace(evidence, codes=codes[:0]).take(order), codes=codes)
-
-
-def _undo_order(order: Ints, lines: list[Floats], n_threads: int) -> None:
-    place = np.empty_like(order)
-    place[order] = np.arange(len(order))
-
-    def move(line: int) -> None:
-        lines[line].copy().take(place, out=lines[line], mode="wrap")
-
-    for_each_column(move, (len(lines), len(order)), n_threads)
-
-
-def _as_blocks(flat: Any, n_rows: int, rows: slice, padding: float) -> Any:
-    """From `[line, row]` to `[line × lane, block]`, for some of the rows."""
-    lines = flat.reshape(-1, n_rows)[:, rows]
-    n_blocks = ceil(lines.shape[1] / LANES)
-    padded = np.full((len(lines), n_blocks * LANES), padding, flat.dtype)
-    padded[:, : lines.shape[1]] = lines
-    return padded.reshape(-1, n_blocks, LANES).transpose(0, 2, 1).reshape(-1, n_blocks)
-
-
-def _as_rows(blocks: Floats, rows: slice) -> Floats:
-    """The reverse of `_as_blocks`."""
-    n_blocks = blocks.shape[1]
-    lines = blocks.reshape(-1, LANES, n_blocks).transpose(0, 2, 1).reshape(-1, n_blocks * LANES)
-    return lines[:, : rows.stop - rows.start]

@@ -1,6 +1,6 @@
 """The circuit's forward and backward pass, for a block of LANES rows at once.
 
-The interpreter passes many blocks at once (see `executor`), so a test on a lane's own numbers
+The interpreter passes many blocks at once (see `blocks`), so a test on a lane's own numbers
 belongs in an `elementwise` kernel.
 """
 

@@ -5,6 +5,7 @@ must spare more than it costs to write the slices.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +13,10 @@ from numpy.typing import NDArray
 
 from sepset.compiling import NONE, Codes, Floats, Ints
 from sepset.compiling.arrays import offsets
+from sepset.engine.evidence import CodedEvidence
 from sepset.engine.lanes.circuit import Circuit
 from sepset.engine.lanes.slices import States
+from sepset.threads import for_each_column
 
 # In the time of one operation for one row.
 _SLICING_PER_OPERATION, _GROUP = 30.0, 1e6
@@ -58,6 +61,28 @@ def groups_of_rows(
     groups = list(tree.split(np.arange(n_rows), none_out, work, np.ones(len(columns))))
     cost = sum(len(group.rows) * (group.operations + moving) + slicing for group in groups)
     return groups if cost < n_rows * total else []
+
+
+def in_order(evidence: CodedEvidence, order: Ints, n_threads: int) -> CodedEvidence:
+    """Return the evidence with its rows in this order."""
+    codes = np.empty_like(evidence.codes, order="C")
+
+    def move(line: int) -> None:
+        evidence.codes[line].take(order, out=codes[line], mode="wrap")  # which needs no buffer
+
+    for_each_column(move, codes.shape, n_threads)
+    return replace(replace(evidence, codes=codes[:0]).take(order), codes=codes)
+
+
+def undo_order(order: Ints, lines: list[Floats], n_threads: int) -> None:
+    """Move the answers in each line back to their rows' own places."""
+    place = np.empty_like(order)
+    place[order] = np.arange(len(order))
+
+    def move(line: int) -> None:
+        lines[line].copy().take(place, out=lines[line], mode="wrap")
+
+    for_each_column(move, (len(lines), len(order)), n_threads)
 
 
 class _Tree(NamedTuple):

@@ -10,7 +10,7 @@ import numpy as np
 from sepset.compiling import NONE, SMALL_JOB_SECONDS, Floats, Ints
 from sepset.compiling.random_streams import skipped
 from sepset.context import Context
-from sepset.engine.evidence import CodedEvidence, KernelEvidence, KernelResult, Result
+from sepset.engine.evidence import CodedEvidence, KernelEvidence, KernelResult, Report, Result
 from sepset.engine.factors import Factors
 from sepset.engine.offsets import new_loops
 from sepset.engine.outputs import BestStates, ExpectedCounts, Output
@@ -32,8 +32,6 @@ _FIRST_TRY_BYTES = 2**24  # for each thread; most rows need less
 _JOBS_PER_THREAD, _MAX_ROWS_PER_JOB = 16, 256
 _MOST_PARTIAL_SUMS, _SLOTS_OF_PARTIAL_SUMS = 16, 2**22  # of expected counts
 _INTERPRETED_SECONDS_PER_TERM = 4e-6
-
-Report = Callable[[float], object]
 
 
 class RowExecutor:

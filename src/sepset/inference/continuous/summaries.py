@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import accumulate
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from sepset.inference.continuous.groups import Batch, MixtureTooLarge, batches
 from sepset.inference.continuous.likelihoods import GroupCases
 from sepset.inference.continuous.model import MixedRows
 from sepset.inference.continuous.solver import Solver
+from sepset.inference.slots import slots_of
 from sepset.threads import run_jobs
 
 
@@ -24,8 +24,7 @@ def summarise(
 ) -> Floats:
     """Write slots × rows to `out`, and return the log-evidence. `numbers` are the untransformed."""
     model, net = solver.model, solver.model.net
-    ends = [*accumulate((len(net[name]._states) or 2 for name in targets), initial=0)]
-    slots = {name: range(*ends[place : place + 2]) for place, name in enumerate(targets)}
+    slots = slots_of(net, targets)
     discrete = [name for name in targets if name not in model.number]
     wanted = {model.number[name]: slots[name].start for name in targets if name in model.number}
     try:

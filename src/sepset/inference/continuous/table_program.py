@@ -12,6 +12,7 @@ from sepset.inference.continuous.model import MixedRows, mixed_model
 from sepset.inference.continuous.solver import Solver, completed
 from sepset.inference.continuous.summaries import summarise
 from sepset.inference.explanation_search import MAX_DENSE
+from sepset.inference.slots import count_slots
 from sepset.inference.table_scan import DistinctAnswers, TableScan
 from sepset.inference.variable_index import index_of
 from sepset.tables.chunks import Chunk
@@ -47,7 +48,7 @@ class MixedTableProgram:
         asked = [*self._targets, *self._scan.question.soft.names]
         if not self._lenient:
             check_exact(self._model, rows, asked)
-        n_slots = sum(len(net[name]._states) or 2 for name in self._targets)
+        n_slots = count_slots(net, self._targets)
         out = np.empty((n_slots, chunk.n_rows)) if room is None else room[:, : chunk.n_rows]
         log_evidence = summarise(self._solver, rows, chunk.numbers, self._targets, out, report)
         if self._lenient:

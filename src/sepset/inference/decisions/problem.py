@@ -56,7 +56,7 @@ class Problem:
     ) -> "Problem":
         """So far each decision knows its parents alone; `recall.py` adds what it remembers."""
         check_diagram(diagram)
-        tolerance = _checked_tolerance(risk_tolerance)
+        tolerance = _checked_risk_tolerance(risk_tolerance)
         evidence, axes = diagram._checked_evidence(given, likelihood), diagram._cached(axes_of)
         utilities = [
             Potential.of([axes[p] for p in node.parents], node.table).at(evidence.hard)
@@ -159,7 +159,7 @@ def free_name(names: Iterable[str]) -> str:
     return "·" * (1 + max(map(len, names), default=0))
 
 
-def _checked_tolerance(tolerance: object) -> float | None:
+def _checked_risk_tolerance(tolerance: object) -> float | None:
     """An infinite one is indifference to risk, as None is."""
     if tolerance is None:
         return None

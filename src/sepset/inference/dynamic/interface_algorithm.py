@@ -14,9 +14,10 @@ import numpy as np
 from sepset.compiling import Floats, Ints
 from sepset.context import Context
 from sepset.inference.dynamic.interface import Interface
-from sepset.inference.dynamic.pieces import Answers, Piece, Rows, Tallies, slots_of
+from sepset.inference.dynamic.pieces import Answers, Piece, Rows, Tallies
 from sepset.inference.dynamic.stepwise import blank_impossible, spread_static
 from sepset.inference.dynamic.unrolled import Unrolled
+from sepset.inference.slots import slots_of
 from sepset.model.dynamic.lags import lagged
 from sepset.model.dynamic.network import DynamicNetwork
 from sepset.tables.sequences.steps import Steps

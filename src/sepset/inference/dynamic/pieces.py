@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import accumulate
 from math import log, pi, prod
 from typing import NamedTuple
 
@@ -16,6 +15,7 @@ from sepset.inference.continuous.likelihoods import check_exact
 from sepset.inference.continuous.model import MixedModel, MixedRows, discrete_part
 from sepset.inference.continuous.solver import Solver
 from sepset.inference.continuous.summaries import summarise
+from sepset.inference.slots import count_slots
 from sepset.inference.variable_index import VariableIndex
 from sepset.model.continuous.moments import Moments, combinations
 from sepset.model.dynamic.lags import Lagged
@@ -61,13 +61,6 @@ class Tallies:
             self.log_likelihood += float(
                 np.sum(log_evidence * (1.0 if weights is None else weights))
             )
-
-
-def slots_of(net: Mapping[str, Node], targets: Iterable[str]) -> dict[str, range]:
-    """A continuous target has two: its mean and its sd."""
-    widths = {name: len(net[name]._states) or 2 for name in targets}
-    ends = accumulate(widths.values())
-    return {name: range(end - n, end) for (name, n), end in zip(widths.items(), ends, strict=True)}
 
 
 class Rows(NamedTuple):
@@ -163,9 +156,7 @@ class Piece:
         }
 
     def posteriors(self, rows: Rows, targets: Sequence[str]) -> Answers:
-        out = np.empty(
-            (sum(len(self.net[name]._states) or 2 for name in targets), rows.codes.shape[1])
-        )
+        out = np.empty((count_slots(self.net, targets), rows.codes.shape[1]))
         return Answers(
             summarise(self.solver, self.mixed(rows, targets), rows.numbers, targets, out), out
         )

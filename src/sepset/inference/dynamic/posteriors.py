@@ -14,9 +14,9 @@ from sepset.inference.dynamic.pieces import Answers
 from sepset.inference.dynamic.routes import Routes
 from sepset.inference.dynamic.switching import open_switches
 from sepset.inference.dynamic.tables import check_apart, delivered, panel_for, warn_of_impossible
+from sepset.inference.dynamic.timelines import Timelines
 from sepset.inference.posteriors_result import LazyPosteriors, Posteriors, as_frame
 from sepset.inference.table_scan import DistinctAnswers
-from sepset.inference.timelines import Timelines
 from sepset.model.dynamic.network import DynamicNetwork
 from sepset.tables.coding import CellRules
 from sepset.tables.sequences.panel import Layout

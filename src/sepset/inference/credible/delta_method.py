@@ -1,4 +1,4 @@
-"""Giving exact answers their credible intervals."""
+"""Giving exact answers their credible intervals, from their gradients and the covariance."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
