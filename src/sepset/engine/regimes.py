@@ -132,10 +132,8 @@ def _effort_of_faster_circuit(
         return None
     search, n_more = THOROUGH, 0
     if structure.rotates:
-        search, n_more = (
-            THOROUGH._replace(max_runs=sum(RUNS_BEFORE_ROTATING)),
-            len(RUNS_BEFORE_ROTATING) - 1,
-        )
+        search = THOROUGH._replace(max_runs=sum(RUNS_BEFORE_ROTATING))
+        n_more = len(RUNS_BEFORE_ROTATING) - 1
     if (
         _SEARCH_PER_ENTRY * search_work(factors.n_members, entries, search) + n_more * each_plan
         < spare_time

@@ -89,10 +89,8 @@ def impute(
         from sepset.tables.sequences.panel import Layout
 
         check_static_options(impute, likelihood, method)
-        asked, rules = (
-            SequenceImputation(net, fill, key, added, context),
-            CellRules(unknown, missing),
-        )
+        asked = SequenceImputation(net, fill, key, added, context)
+        rules = CellRules(unknown, missing)
         return asked.answer(cases, Layout(sequence, time), rules, output, escape_formulas)
     check_network(net)
     warn_of_no_effect(impute, "on a static network", sequence=sequence, time=time)

@@ -99,10 +99,8 @@ def value_of_information(
     )
     if targets is None or not (names := target_names(net, targets)):
         raise InvalidArgument("value_of_information needs at least one target.")
-    evidence, prices = (
-        Evidence.checked(net, given, likelihood),
-        _checked_costs(net, costs),
-    )
+    evidence = Evidence.checked(net, given, likelihood)
+    prices = _checked_costs(net, costs)
     known = {*names, *evidence.hard, *evidence.numbers}
     candidates = [name for name in net if name not in known]
     if net.continuous:

@@ -11,7 +11,7 @@ from sepset.inference.variable_index import index_of
 def marginals_program(
     scan: TableScan, targets: Sequence[str], cases_per_row: int = 1, lenient: bool = False
 ) -> TableProgram | MixedTableProgram:
-    """Its slots hold each target's probabilities in turn, or a continuous one's mean and sd."""
+    """Return a program whose slots hold each target's probabilities, or its mean and sd."""
     net = scan.question.net
     if net.continuous:
         return MixedTableProgram(scan, targets, cases_per_row, lenient)

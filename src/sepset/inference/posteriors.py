@@ -221,10 +221,8 @@ class _PosteriorsQuestion(TableQuestion):
         return found._replace(log_evidence=found.log_evidence + lacking)
 
     def frames(self, scan: TableScan) -> Iterator[Frame]:
-        program, added = (
-            marginals_program(scan, self.targets),
-            [self.evidence_column] if self.evidence_column else [],
-        )
+        program = marginals_program(scan, self.targets)
+        added = [self.evidence_column] if self.evidence_column else []
         for rows in scan.slices():
             answers = self._answers(program, rows.chunk, scan)
             scan.count(answers.expand(answers.log_evidence), program.regime)
@@ -232,11 +230,9 @@ class _PosteriorsQuestion(TableQuestion):
 
     def whole(self, scan: TableScan) -> tuple[DistinctAnswers, Frame]:
         """Return all the answers, written straight into one array, and the other columns."""
-        source, others, program = (
-            scan.table.source,
-            scan.table.others,
-            marginals_program(scan, self.targets),
-        )
+        source = scan.table.source
+        others = scan.table.others
+        program = marginals_program(scan, self.targets)
         n_slots = len(column_names(self.nodes))
         check_result_fits(8 * n_slots * source.max_rows)
         values, used = np.empty((n_slots, source.max_rows)), 0

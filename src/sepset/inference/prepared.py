@@ -108,10 +108,8 @@ class PreparedNetwork:
         return PreparedNetwork, (self._net, self._targets, self._context)
 
     def __repr__(self) -> str:
-        variables, targets = (
-            counted(len(self._net), "variable"),
-            counted(len(self._targets), "target"),
-        )
+        variables = counted(len(self._net), "variable")
+        targets = counted(len(self._targets), "target")
         return f"<PreparedNetwork of {variables}, for {targets}>"
 
 

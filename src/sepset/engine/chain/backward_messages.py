@@ -29,7 +29,10 @@ class Backward(NamedTuple):
 
 
 def backward_messages(chains: Chains, last: Floats) -> Backward:
-    """`last` is the last step's message if more steps follow it, and else empty."""
+    """Run the backward recursion.
+
+    `last` is the last step's message if more steps follow it, and else empty.
+    """
     links = chains.links
     logs, removed = np.zeros(links.belief[-1]), np.zeros(len(links.size))
     if len(last):

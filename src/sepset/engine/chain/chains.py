@@ -51,10 +51,8 @@ class Chains:
         That is -inf where a chain becomes impossible, and NaN after.
         """
         links, edges = self.links, self._edges.copy()
-        needs_logs, logs = (
-            np.full(len(links.start) - 1, int(in_logs or maxima)),
-            np.empty(len(links.size)),
-        )
+        needs_logs = np.full(len(links.start) - 1, int(in_logs or maxima))
+        logs = np.empty(len(links.size))
         self._messages = Messages(
             edges, aligned(links.belief[-1], np.empty), logs, needs_logs, _NOTHING
         )
@@ -112,10 +110,8 @@ class Chains:
             pairs = np.zeros(at[-1] if pairs_by_step else 0)
             sums = [Sums(np.ones(len(found.needs_logs)), at, pairs, _NOTHING)] * len(jobs)
         else:
-            sizes, own = (
-                (len(self._transitions), len(self._emissions)),
-                np.ascontiguousarray(weights, float),
-            )
+            sizes = (len(self._transitions), len(self._emissions))
+            own = np.ascontiguousarray(weights, float)
             jobs = jobs if sum(sizes) <= _MOST_COPIED_SUMS else [np.concatenate(jobs)]
             sums = [Sums(own, links.transition, *map(aligned, sizes)) for _ in jobs]
         if len(sums[0].weight) != len(found.needs_logs) or len(last) not in (0, links.size[-1]):
@@ -157,10 +153,8 @@ class Chains:
         fits = (len(sparse.start), len(weights)) == (n_entries + 1, at[-1])
         if not (fits and first + n <= out.shape[1] and out.flags.c_contiguous):
             raise ValueError("The averages do not fit the chains.")
-        run, flat = (
-            kernels.average.for_job(4 * len(weights) < _SMALL_TERMS),
-            out.reshape(-1)[first:],
-        )
+        run = kernels.average.for_job(4 * len(weights) < _SMALL_TERMS)
+        flat = out.reshape(-1)[first:]
         ends = np.linspace(0, n, 3, dtype=np.int64)
         self._on_threads(
             2, lambda job: run(weights, at, entry, sparse, ends[job : job + 2], flat, out.shape[1])
@@ -175,10 +169,8 @@ class Chains:
     @cached_property
     def _plain(self) -> Numbers:
         """No number is above 1."""
-        logs, arrays = (
-            (self._transitions, self._emissions),
-            (self.shape.transitions, self.shape.emissions),
-        )
+        logs = (self._transitions, self._emissions)
+        arrays = (self.shape.transitions, self.shape.emissions)
         return self._numbers(
             *(
                 _floored(x - scales.repeat(np.diff(own.start)))

@@ -20,7 +20,7 @@ class Arrays(NamedTuple):
 
 
 class Links(NamedTuple):
-    """As the kernels describe them."""
+    """The offsets of each chain and step in the kernels' arrays, as `kernels.py` describes them."""
 
     start: Ints
     edge: Ints

@@ -140,10 +140,8 @@ class CircuitBuilder:
         size = place_nodes.for_job(self._is_small)(
             by_node, passes, order, uses, address, np.empty_like(uses), code
         )
-        indicators, indicator = (
-            entries.at[len(self._factor) : plan.unit + 1],
-            np.full(len(self._sizes), NONE),
-        )
+        indicators = entries.at[len(self._factor) : plan.unit + 1]
+        indicator = np.full(len(self._sizes), NONE)
         indicator[self._indicated] = indicators[:-1] - indicators[0]
         states = entries.slot[indicators[0] : indicators[-1]].astype(np.int64)
         growth = np.log2(np.maximum(plan.terms[:n] / plan.entries[:n], 1))
@@ -159,10 +157,8 @@ class CircuitBuilder:
         at, unit, slot = self._entries.at, self._plan.unit, self._entries.slot
         is_constant = self._constant[:unit].repeat(np.diff(at)[:unit]) == 1
         is_live = slot[: at[unit]] != NONE
-        constants, varying = (
-            np.flatnonzero(is_live & is_constant),
-            np.flatnonzero(is_live & ~is_constant),
-        )
+        constants = np.flatnonzero(is_live & is_constant)
+        varying = np.flatnonzero(is_live & ~is_constant)
         sources, slot[constants] = self._source[constants], np.arange(len(constants))
         if first_equal is not None:
             sources, slot[constants] = np.unique(first_equal[sources], return_inverse=True)

@@ -66,10 +66,8 @@ class LaneExecutor:
         """The circuit of an `earlier` executor serves again, if its zeros and ties still hold."""
         self._factors, self._slots, self._structure = factors, output.slots(factors), structure
         self._kernel, self._maxima = _KERNELS[type(output)], isinstance(output, BestStates)
-        self._sums_rows, self._retracts = (
-            isinstance(output, ExpectedCounts),
-            isinstance(output, Retractions),
-        )
+        self._sums_rows = isinstance(output, ExpectedCounts)
+        self._retracts = isinstance(output, Retractions)
         self._built: Built = structure.built(factors, [earlier._built] if earlier else [])
         self._circuit: Circuit = self._built.circuit
         self._numbers = (factors.packed_ranks if self._maxima else factors.packed).values
@@ -79,10 +77,8 @@ class LaneExecutor:
         # A sample follows from its row's place, which must not change.
         self._may_slice = not isinstance(output, Samples) and room > KEPT_BYTES + 4 * with_slice
         n_fitting = (room - KEPT_BYTES) // with_slice if self._may_slice else room // each
-        self._n_threads, self._n_cases = (
-            max(1, int(min(context.n_threads, n_fitting))),
-            workload.n_cases,
-        )
+        self._n_threads = max(1, int(min(context.n_threads, n_fitting)))
+        self._n_cases = workload.n_cases
         block_bytes = each + 8 * (1 if self._sums_rows else LANES) * self._slots.n_slots
         self._blocks_at_once = max(1, int(min(room / 2, _INTERPRETED_BYTES) // block_bytes))
         sweeps = workload.passes * ceil(workload.n_rows / (LANES * self._blocks_at_once))
@@ -114,7 +110,7 @@ class LaneExecutor:
     def _run(
         self, evidence: CodedEvidence, groups: list[Group], result: Result, report: Report
     ) -> None:
-        """The rows of the `groups`, if there are any, follow one another."""
+        """Run the circuit. The rows of the `groups`, if there are any, follow one another."""
         span, needs_logs = self._factors.packed.span.copy(), np.zeros(evidence.n_rows, bool)
         if self._maxima:
             cases = evidence.as_logs(ranked=True)
@@ -166,14 +162,15 @@ class LaneExecutor:
     def _count(
         self, binding: Binding, cases: KernelEvidence, groups: list[Group], result: Result
     ) -> Floats:
-        """Fixed shares of the rows are added in order, so the threads change no bit."""
+        """Return the tallies of all the rows.
+
+        Fixed shares of the rows are added in order, so the threads change no bit.
+        """
         n_entries = len(self._circuit.constant_source) + len(self._circuit.varying_source)
         n_jobs = min(_MAX_PARTIAL_SUMS, 2 + cases.n_rows // self._rows_per_job() // 2 * 2)
         blocks = np.linspace(0, ceil(cases.n_rows / LANES), n_jobs + 1, dtype=int)
-        ends, parts = (
-            np.minimum(LANES * blocks, cases.n_rows),
-            [aligned(n_entries) for _ in range(n_jobs)],
-        )
+        ends = np.minimum(LANES * blocks, cases.n_rows)
+        parts = [aligned(n_entries) for _ in range(n_jobs)]
         if self._kernel.interprets(self._is_small):
             for rows, tallies in self._interpreted(binding, cases, result, n_entries):
                 jobs = np.searchsorted(ends, range(rows.start, rows.stop, LANES), "right") - 1
@@ -210,10 +207,8 @@ class LaneExecutor:
                     circuit, last = self._circuit, end
                     if groups:
                         group = int(np.searchsorted(ends, first, "right")) - 1
-                        circuit, last = (
-                            slices.without(groups[group].is_out),
-                            min(end, ends[group + 1]),
-                        )
+                        circuit = slices.without(groups[group].is_out)
+                        last = min(end, ends[group + 1])
                     kernel(circuit, binding, cases, np.array([first, last]), scratch, results)
                     first = last
 

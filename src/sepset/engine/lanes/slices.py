@@ -39,7 +39,7 @@ class Slices:
     """One circuit's slices for one run, each written when a thread first needs it."""
 
     def __init__(self, circuit: Circuit, retracts: bool, needed: Sequence[States]) -> None:
-        """One that `retracts` keeps the derivatives by the states that are out."""
+        """With `retracts`, a slice keeps the derivatives by the states that are out."""
         self._whole, self._retracts = circuit, retracts
         self._kept = {
             key: last.slices[key]

@@ -47,10 +47,8 @@ class RowExecutor:
         in_logs: bool = False,
     ) -> None:
         self._factors, self._workload, self._context = factors, workload, context
-        self._maxima, self._sums_rows = (
-            isinstance(output, BestStates),
-            isinstance(output, ExpectedCounts),
-        )
+        self._maxima = isinstance(output, BestStates)
+        self._sums_rows = isinstance(output, ExpectedCounts)
         self._in_logs = in_logs or self._maxima
         self._task = task_for(factors, output, relevant)._replace(max_terms=context.work)
         if self._in_logs:
@@ -94,10 +92,8 @@ class RowExecutor:
         else:
             span = task.packed.span.copy()
             cases, span[list(self._factors.by_row)], needs_logs = evidence.as_probabilities()
-            task, rows = (
-                task._replace(packed=task.packed._replace(span=span)),
-                rows[~needs_logs[rows]],
-            )
+            task = task._replace(packed=task.packed._replace(span=span))
+            rows = rows[~needs_logs[rows]]
         key = skipped(slots.key, evidence.first_row * slots.draws)
         task = task._replace(slots=slots._replace(key=key))
         if len(rows):
@@ -122,11 +118,9 @@ class _Rounds:
     def answer(
         self, cases: KernelEvidence, rows: Ints, results: KernelResult, report: Report
     ) -> None:
-        needed, context, overhead = (
-            np.full(cases.n_rows, inf),
-            self.context,
-            overhead_bytes(self.factors),
-        )
+        needed = np.full(cases.n_rows, inf)
+        context = self.context
+        overhead = overhead_bytes(self.factors)
 
         def count_done(more: float = 0.0) -> None:
             report(int(np.count_nonzero(needed == 0)) + more)
@@ -216,10 +210,8 @@ class _Rounds:
         doubles: float,
         tick: Callable[[], object],
     ) -> None:
-        n_threads, each = (
-            min(self.context.n_threads, len(rows)),
-            8 * doubles + overhead_bytes(self.factors),
-        )
+        n_threads = min(self.context.n_threads, len(rows))
+        each = 8 * doubles + overhead_bytes(self.factors)
         if not self.context.allows(n_threads * each):
             n_threads = max(1, int(self.context.memory // each))
         # Conditioning repeats the work, which the estimate did not allow for.
@@ -243,10 +235,8 @@ class _Rounds:
         ]
 
         def start_worker(stop: Ints) -> Callable[[tuple[Ints, KernelResult]], None]:
-            loops, tape = (
-                new_loops(BLOCK * max(self.factors.sizes, default=1)),
-                new_tape(task.packed),
-            )
+            loops = new_loops(BLOCK * max(self.factors.sizes, default=1))
+            tape = new_tape(task.packed)
             space = Workspace(memories.pop(), loops, stop, self.in_logs, self.maxima)
             return lambda job: answer_rows.for_job(is_small)(
                 task, cases, job[0], space, tape, job[1], needed

@@ -95,10 +95,8 @@ def _fill_in_numpy(
         row = np.zeros(end - begin, np.int64)
         for parent in parents:
             row = row * sampler.sizes[parent] + columns[parent]
-        first, numbers = (
-            sampler.start[table] + row * sampler.sizes[v],
-            randoms_at(key, positions + v),
-        )
+        first = sampler.start[table] + row * sampler.sizes[v]
+        numbers = randoms_at(key, positions + v)
         columns[v] = sum(numbers >= sampler.bounds[first + s] for s in range(sampler.sizes[v] - 1))
 
 

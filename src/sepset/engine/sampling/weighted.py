@@ -62,10 +62,8 @@ def estimate(
     done: dict[int, tuple[float, Floats]] = {}
 
     def weigh(begin: int) -> None:
-        (sums, squares), scratch = (
-            (both := np.zeros(shape)),
-            np.empty(max(target.logs.sizes, default=1)),
-        )
+        sums, squares = (both := np.zeros(shape))
+        scratch = np.empty(max(target.logs.sizes, default=1))
         end, state = min(n, begin + _SAMPLES_PER_JOB), target.codes.copy()
         done[begin] = run(target, proposal, key, begin, end, state, scratch, sums, squares), both
 

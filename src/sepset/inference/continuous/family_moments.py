@@ -49,10 +49,8 @@ def families_in(cases: GroupCases, numbers: Floats) -> Iterator[tuple[int, Famil
     }
     line = {v: i for i, v in enumerate(system.switches)}
     for regression in system.regressions:
-        members, sizes = (
-            [*regression.parents, regression.variable],
-            regression.parameters.shape[:-1],
-        )
+        members = [*regression.parents, regression.variable]
+        sizes = regression.parameters.shape[:-1]
         entry = combinations(cases.states[[line[v] for v in regression.switches]], sizes)
         slots = [(i, slot[v]) for i, v in enumerate(members) if v in slot]
         covariances = [
@@ -65,7 +63,7 @@ def families_in(cases: GroupCases, numbers: Floats) -> Iterator[tuple[int, Famil
 
 
 def expected_moments(cases: GroupCases, numbers: Floats, weights: Floats) -> dict[int, Moments]:
-    """Return those of each family in a group, for cases with these weights."""
+    """Return the expected moments of each family in a group, for cases with these weights."""
     found = {}
     for v, (entry, size, values, covariances) in families_in(cases, numbers):
         found[v] = Moments.of(values, weights, entry, size)

@@ -56,10 +56,8 @@ class Group:
             return np.arange(rows.n_rows), codes.clip(0)
         counts = self.n_cases(rows).astype(np.int64)
         row = np.arange(rows.n_rows).repeat(counts)
-        rest, states = (
-            np.arange(len(row)) - (counts.cumsum() - counts)[row],
-            codes.take(row, axis=1),
-        )
+        rest = np.arange(len(row)) - (counts.cumsum() - counts)[row]
+        states = codes.take(row, axis=1)
         for variable, size in zip(self.scope, self.sizes, strict=True):
             own = states[switches.index(variable)]
             gaps = np.flatnonzero(own == NONE)
@@ -86,7 +84,10 @@ Batch = tuple[Ints | slice, list[Group]]  # some rows, and their groups
 def batches(
     model: MixedModel, rows: MixedRows, wanted: Collection[int], context: Context
 ) -> list[Batch]:
-    """Plan for the findings and the `wanted` continuous variables, or raise `TooLarge`."""
+    """Part rows into batches, with groups for their findings and the `wanted` continuous variables.
+
+    Raise `TooLarge` if a row's mixture is too large.
+    """
     found: list[Batch] = []
     waiting = [(np.arange(rows.n_rows), rows)] if rows.n_rows else []
     while waiting:

@@ -28,7 +28,7 @@ _ROUNDING = 1e-9
 
 
 def inexact_among(net: Network, evidence: Evidence, names: Sequence[str]) -> list[str]:
-    """Return those that are at or below a softmax node whose continuous parents are not known."""
+    """Return the names at or below a softmax node whose continuous parents are not known."""
     model = mixed_model(net)
     rows = model.one_case(evidence)
     return [name for name in names if inexact_rows(model, rows, [name]).any()]

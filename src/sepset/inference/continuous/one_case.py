@@ -126,7 +126,10 @@ def check_joint(net: Network, targets: Sequence[str]) -> None:
 
 
 def impossible_case(model: MixedModel, evidence: Evidence, context: Context) -> ImpossibleEvidence:
-    """A softmax rules nothing out, so an open one makes no difference here."""
+    """Return the error that names the findings in conflict.
+
+    A softmax rules nothing out, so an open one makes no difference here.
+    """
     return impossible(model.net, evidence, context, partial(_log_evidence, model, context))
 
 

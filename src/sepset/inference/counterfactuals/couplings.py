@@ -141,10 +141,8 @@ def _share_rows(twin: Twin, node: Node, changed: list[str]) -> None:
         twin.add_copy(node, *other)
         return
     differs = _any_differs(twin, node.name, changed)
-    fresh, same = (
-        twin.add_helper(f"{node.name} (afresh)", node.states, other),
-        np.eye(len(node.states)),
-    )
+    fresh = twin.add_helper(f"{node.name} (afresh)", node.states, other)
+    same = np.eye(len(node.states))
     choices = np.stack(np.broadcast_arrays(same[:, None], same[None]))
     twin.add_copy(node, [differs, node.name, fresh], choices)
     are_random = [

@@ -28,7 +28,7 @@ _NO_FINDINGS = Evidence({}, {})
 
 
 class Covariance(NamedTuple):
-    """That of some nodes' whitened parameters. For all others it is the identity.
+    """The covariance of some nodes' whitened parameters. For all others it is the identity.
 
     `shortfall` is why it leaves out what rows with gaps say, if it does.
     """
@@ -39,7 +39,7 @@ class Covariance(NamedTuple):
 
 
 def covariance_of(net: Network, context: Context) -> Covariance:
-    """It is kept with the network. Only the limits of `context` count."""
+    """Return the parameters' covariance, cached on the network. Of `context`, only limits count."""
     return net._cached(_covariance, context.max_memory, context.max_work)
 
 

@@ -117,10 +117,8 @@ class Regressions(Parameters):
 
     def scores(self, cases: FamilyCases, weights: Floats, row: np.ndarray, n_rows: int) -> Floats:
         mean, sd, *slopes = self._parameters[cases.entry].T
-        terms, scale = (
-            np.array([*-np.array(slopes), sd * 0 + 1]),
-            np.divide(1, sd, out=0 * sd, where=sd > 0),
-        )
+        terms = np.array([*-np.array(slopes), sd * 0 + 1])
+        scale = np.divide(1, sd, out=0 * sd, where=sd > 0)
         residual = ((terms * cases.values).sum(axis=0) - mean) * scale
         with_residual = np.zeros_like(cases.values)  # each member's covariance with it
         for i, j, covariance in cases.covariances:
@@ -129,10 +127,8 @@ class Regressions(Parameters):
         products = cases.values[:-1] * residual + with_residual[:-1]
         flags = [] if self._flags is None else self._flags[cases.entry].T * residual
         block = cases.entry if self._flags is None else 0 * cases.entry
-        raw, own = (
-            np.array([residual, *flags, *products]),
-            np.empty((self._whitening.shape[1] + 1, len(row))),
-        )
+        raw = np.array([residual, *flags, *products])
+        own = np.empty((self._whitening.shape[1] + 1, len(row)))
         for each in np.unique(block):
             own[:-1, block == each] = self._whitening[each] @ raw[:, block == each]
         own[-1] = (square - (sd > 0)) / np.sqrt(2 * self.rows_by_block[block] + 1)

@@ -39,7 +39,7 @@ class UtilityGain:
 def information_values(
     problem: Problem, decision: Names, costs: Mapping[str, float], order: Names | None
 ) -> Rows[UtilityGain]:
-    """The candidates are the chance variables that could be known in time."""
+    """Return the value of information of each chance variable that could be known in time."""
     if len(names := list(each_of(decision))) != 1:
         raise InvalidArgument("For an influence diagram, value_of_information takes one decision.")
     name, orders = facing(problem, names[0], order)

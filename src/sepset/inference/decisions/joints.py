@@ -81,7 +81,7 @@ class Joints(ABC):
 
 
 class CaseJoints(Joints):
-    """Those of one case, from the engine.
+    """The joint distributions of one case, from the engine.
 
     A large one is the matrix product of two halves, where a few variables separate those.
     """
@@ -157,7 +157,7 @@ def mean_of(
     risk_tolerance: float | None,
     chosen: Axis | None = None,
 ) -> Potential:
-    """Return their sum's mean given `kept` or, with a risk tolerance, its certainty equivalent.
+    """Return the expected utility given `kept` or, with a risk tolerance, the certainty equivalent.
 
     It is forbidden if anything that can occur is, and 0 where `kept` cannot occur. `chosen` may
     name an open decision among those, which is uniform whatever the others are.

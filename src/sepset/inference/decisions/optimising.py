@@ -38,7 +38,7 @@ def optimised(problem: Problem) -> Solution:
 
 
 def committed(problem: Problem, decision: str) -> Problem:
-    """Return it with a decision no longer open, whose option every other decision knows."""
+    """Return the problem with a decision no longer open, whose option every other one knows."""
     rest = {
         name: known | {decision} for name, known in problem.knowledge.items() if name != decision
     }

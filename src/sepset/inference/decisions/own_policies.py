@@ -49,7 +49,7 @@ def allowing(orders: Orders, policies: Policies) -> Orders:
 
 
 def held_to(problem: Problem, policies: Policies) -> Problem:
-    """Return it with these decisions held to their policies.
+    """Return the problem with these decisions held to their policies.
 
     Under perfect recall their other options are forbidden instead of being made impossible, so that
     later decisions are solved also for what would have followed those.

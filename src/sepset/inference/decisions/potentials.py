@@ -122,7 +122,7 @@ ZERO, ONE = Potential((), np.zeros(1)), Potential((), np.ones(1))
 
 
 def total_of(potentials: Iterable[Potential]) -> Potential:
-    """Small ones are added first, so that a large one is passed over once."""
+    """Return their sum. Small ones are added first, so that a large one is passed over once."""
     rising = sorted(potentials, key=lambda each: each.values.size)
     return reduce(add, rising) if rising else ZERO
 

@@ -68,7 +68,10 @@ class RiskProfile(dict[float, float]):
 
 
 def risk_profile(problem: Problem) -> RiskProfile:
-    """Where the utilities have many parents, helper variables carry their running total."""
+    """Return the distribution of the total utility.
+
+    Where the utilities have many parents, helper variables carry their running total.
+    """
     net, total = problem.net, ZERO
     earliest_first = sorted(problem.utilities, key=lambda each: each.axes[:1], reverse=True)
     for place, each in enumerate(earliest_first):

@@ -106,7 +106,7 @@ def _unstacked(values: Floats, scopes: tuple[Axes, ...]) -> dict[Axes, Potential
 
 
 def with_lotteries(diagram: InfluenceDiagram, risk_tolerance: float | None) -> InfluenceDiagram:
-    """Return it with each wide utility as a lottery of the same mean (Cooper, 1988).
+    """Return the diagram with each wide utility as a lottery of the same mean (Cooper, 1988).
 
     The engine then sums over its parents, and gives a row only the chances of a few prizes. Gains
     and losses are apart, so that neither costs the other its digits.

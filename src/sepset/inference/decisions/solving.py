@@ -53,10 +53,8 @@ def solve(
     """
     context = Context(None, max_memory, max_work)
     problem = Problem.of(diagram, given, likelihood, risk_tolerance, context).checked()
-    orders, own = (
-        open_orders(problem, checked_order(diagram, order)),
-        own_policies(problem, policies),
-    )
+    orders = open_orders(problem, checked_order(diagram, order))
+    own = own_policies(problem, policies)
     own_orders = allowing(orders, own)
     found = orders.agreed(optimised, lambda each: each.value)
     if found.value == FORBIDDEN:

@@ -83,7 +83,10 @@ class _Change(NamedTuple):
 
 
 def thresholds(problem: Problem, decision: str, order: Names | None) -> Rows[DecisionThreshold]:
-    """The nearest come first, a utility's distance being a share of the range of the utilities."""
+    """Return the value of each entry at which the decision's best option changes.
+
+    The nearest come first, a utility's distance being a share of the range of the utilities.
+    """
     name, orders = facing(problem, decision, order)
     orders.agreed(lambda each: option_utilities(each, name), lambda each: each)
     entries, span = list(_entries(problem)), _span(problem)

@@ -67,10 +67,8 @@ class Block:
         for is_matrix in (True, False):
             parts, by_step = [], np.zeros(len(which), np.int32)
             if n_late:  # all count as late at first, which spares picking those out
-                names, skipped = (
-                    splits[interface.depth][not is_matrix],
-                    np.concatenate([start[:0], *early.values()]),
-                )
+                names = splits[interface.depth][not is_matrix]
+                skipped = np.concatenate([start[:0], *early.values()])
                 parts.append(
                     Part.of(interface, names, interface.depth, is_matrix, steps, which, skipped)
                 )
@@ -117,7 +115,7 @@ def _early_steps(steps: Steps, which: Ints, start: Ints, depth: int) -> dict[int
 
 
 class Pieces:
-    """The piece of each part, for one network's numbers."""
+    """A cache of the static network (`Piece`) of each `Part`, for one network's numbers."""
 
     def __init__(self, dbn: DynamicNetwork, context: Context) -> None:
         self.dbn, self.context = dbn, context

@@ -33,7 +33,10 @@ def log_ratios(
     filtering: bool,
     context: Context,
 ) -> Ratios:
-    """With `filtering`, a sequence ends at the changed step. An unknown method is unrolled."""
+    """Return how each change, made at each step by itself, moves its sequence's log-evidence.
+
+    With `filtering`, a sequence ends at the changed step. An unknown method is unrolled.
+    """
     found, n_inexact = np.full((len(changes), routes.steps.n_steps), np.nan), 0
     for method, sequences in routes.routes if any(c.where.any() for c in changes) else ():
         places = slice(None) if sequences is None else routes.steps.steps_of(sequences)

@@ -46,10 +46,8 @@ class Horizon:
         """Return the known steps' log-evidence, and slots × sequences × steps ahead."""
         dbn, known, longer = self._dbn, self._known, self._longer
         n_slots, routes = sum(map(len, self._slots.values())), Routes(dbn, longer, self._context)
-        logs, values = (
-            np.empty(known.n_steps),
-            np.empty((n_slots, known.n_sequences, self._n_ahead)),
-        )
+        logs = np.empty(known.n_steps)
+        values = np.empty((n_slots, known.n_sequences, self._n_ahead))
         is_left = np.ones(known.n_sequences, bool)
         for method, sequences in self._known_stepwise(routes):
             own = np.empty(method.steps.n_steps)

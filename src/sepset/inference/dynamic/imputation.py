@@ -27,7 +27,7 @@ from sepset.tables.sources import TableLike, is_dask_frame
 
 @dataclass(frozen=True)
 class SequenceImputation:
-    """The question, with the options of `impute`. `added` names any column for a probability."""
+    """A call of `impute` on a dynamic network. `added` names any column for a probability."""
 
     dbn: DynamicNetwork
     fill: str

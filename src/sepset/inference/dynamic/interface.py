@@ -23,7 +23,7 @@ class Split(NamedTuple):
 
 @dataclass(frozen=True)
 class Interface:
-    """That of a network, for a table in which only the variables `with_gaps` are ever unobserved.
+    """The forward interface, for a table in which only the variables `with_gaps` have gaps.
 
     An observed variable is just evidence at the later step, so it is no member. `also_carried` are
     static variables that every step is to know of, though none needs them.

@@ -41,7 +41,10 @@ class _Visit(NamedTuple):
 
 
 class InterfaceAlgorithm(Unrolled):
-    """Long sequences. It falls back on the unrolled network where a message would underflow."""
+    """The method for long sequences with a large interface: the engine, run a step at a time.
+
+    It falls back on the unrolled network where a message would underflow.
+    """
 
     def __init__(self, interface: Interface, steps: Steps, context: Context) -> None:
         super().__init__(steps, context)
@@ -90,11 +93,9 @@ class InterfaceAlgorithm(Unrolled):
             length = int(lengths[waiting[0]])
             n = int(max(1, room // (8 + 2 * isqrt(length))))
             walk, waiting = _Walk(interface, self.steps, waiting[:n], pieces), waiting[n:]
-            stride, kept, belief = (
-                max(isqrt(length), int(room // len(walk.sequences)) // 2),
-                [],
-                np.zeros(len(walk.sequences)),
-            )
+            stride = max(isqrt(length), int(room // len(walk.sequences)) // 2)
+            kept = []
+            belief = np.zeros(len(walk.sequences))
             for step in range(length):
                 kept += [belief] * (smooths and step % stride == 0)
                 visit = walk.visit(step, belief)
@@ -122,12 +123,10 @@ class _Walk:
     def __init__(
         self, interface: Interface, steps: Steps, sequences: Ints, pieces: Sequence[Piece]
     ) -> None:
-        self._interface, self._steps, self.sequences, self._pieces = (
-            interface,
-            steps,
-            sequences,
-            pieces,
-        )
+        self._interface = interface
+        self._steps = steps
+        self.sequences = sequences
+        self._pieces = pieces
 
     def visit(self, step: int, before: Floats, after: Floats | None = None) -> _Visit:
         steps, piece = self._steps, self._pieces[min(step, len(self._pieces) - 1)]

@@ -34,7 +34,7 @@ class _Block(NamedTuple):
 
 
 class Kalman:
-    """The numbers `names` in some sequences, which show all their other parents.
+    """The Kalman method for the numbers `names`, in sequences that show all their other parents.
 
     It answers for those numbers alone, and its log-evidence is theirs given those parents.
     """
@@ -154,7 +154,7 @@ class Kalman:
 
 
 class KalmanFilter:
-    """The numbers `names` (by default all) in one sequence, a step at a time, in constant memory.
+    """An online Kalman filter for the numbers `names` (by default all), in constant memory.
 
     Each step must show their other parents: `needs` lists those.
     """

@@ -30,7 +30,7 @@ def linked_numbers(interface: Interface) -> list[str]:
 
 
 def linked_groups(interface: Interface) -> list[list[str]]:
-    """The same, in groups that share no unobserved number."""
+    """Return the `linked_numbers` in groups that share no unobserved number."""
     dbn = interface.dbn
     links: dict[str, list[str]] = {name: [] for name in dbn.continuous}
     for node in (node for node in dbn.nodes if not node._states):

@@ -21,7 +21,10 @@ from sepset.model.network import Network
 
 
 class LinearFilter:
-    """The numbers `names`, whose discrete parents every step shows, and the rest apart."""
+    """A Kalman filter for the numbers `names`, beside a discrete filter for the other variables.
+
+    Every step must show those numbers' discrete parents.
+    """
 
     def __init__(
         self, dbn: DynamicNetwork, names: Sequence[str], targets: Sequence[str], context: Context

@@ -57,10 +57,8 @@ class Part:
         every = sorted({*family, *before, *after}, key=lambda member: member.name)
         members = [member for member in every if member.variable not in dbn._gaussians]
         varying = [m for m in members if m.variable not in steps.hidden]
-        seen, numbers = (
-            steps.at(varying, which),
-            steps.at([m for m in every if m in family and m not in members], which, float),
-        )
+        seen = steps.at(varying, which)
+        numbers = steps.at([m for m in every if m in family and m not in members], which, float)
         if skipped is not None and len(skipped):
             is_skipped = np.zeros(len(which), bool)
             is_skipped[skipped] = True
@@ -87,10 +85,8 @@ class Part:
         own, start = np.arange(len(n_rows)).repeat(n_rows), offsets(count(before) * n_after)
         rest, filled = np.arange(len(own)) - offsets(n_rows)[own], codes.take(own, axis=1)
         for member in reversed(listed):
-            line, radix = (
-                filled[members.index(member)],
-                np.where(is_open[member], size[member], 1)[own],
-            )
+            line = filled[members.index(member)]
+            radix = np.where(is_open[member], size[member], 1)[own]
             rest, state = np.divmod(rest, radix)
             np.copyto(line, state, "unsafe", where=line == NONE)
         place = np.zeros(len(own), np.int64)

@@ -67,11 +67,9 @@ def messages_by_block(
     totals, last = np.empty(len(times)), np.empty(0)
     next_sizes, next_logs, next_removed = np.empty(0, np.int64), last, last
     for block, chains in method.backwards(pieces, totals, in_logs=True):
-        first, sizes, beliefs = (
-            int(block.which[0]),
-            chains.links.size.astype(np.int64),
-            ruled_out(chains.log_beliefs),
-        )
+        first = int(block.which[0])
+        sizes = chains.links.size.astype(np.int64)
+        beliefs = ruled_out(chains.log_beliefs)
         back = (
             Backward(np.zeros(len(beliefs)), np.zeros(len(sizes)), last)
             if filtering
@@ -95,7 +93,7 @@ def _before(chains: Chains, beliefs: Floats, first: int) -> Vectors:
 
 
 def ruled_out(logs: Floats) -> Floats:
-    """Return them with -inf for the NaN that follow an impossible step."""
+    """Return the logarithms with -inf for the NaN that follow an impossible step."""
     return np.where(np.isnan(logs), -np.inf, logs)
 
 

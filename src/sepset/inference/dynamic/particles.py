@@ -88,10 +88,8 @@ class ParticleFilter:
     ) -> Iterator[int]:
         """Answer for one sequence, and yield the count of the table's steps that are done."""
         paths = {name: np.zeros((self._depth, 1), np.int32) for name in self._open}
-        particles, settled = (
-            _Particles(np.zeros(1), paths, self._part.space.beliefs(), [], []),
-            first,
-        )
+        particles = _Particles(np.zeros(1), paths, self._part.space.beliefs(), [], [])
+        settled = first
         for place in range(first, end):
             if not filtering and (place - first) % self.lag == 0:
                 particles.saved.append(particles.beliefs)

@@ -107,7 +107,7 @@ class Piece:
         context: Context,
         n_rows: int = 0,
     ) -> "Piece":
-        """Return that of some nodes of one step, with roots for their parents and for `also`."""
+        """Return the piece of some nodes of one step, with roots for their parents and `also`."""
         net = dbn._conditional(nodes, (member.name for member in also))
         return cls(net, {node.name: (node.name, depth_of(node)) for node in nodes}, context, n_rows)
 
@@ -119,10 +119,8 @@ class Piece:
     def mixed(self, rows: Rows, asked: Sequence[str] = ()) -> MixedRows:
         """Return the rows as the solver takes them, with only the owners' transforms counted."""
         model = self.solver.model
-        found, slope = (
-            model.rows(self.discrete, rows.codes, rows.numbers),
-            np.zeros(rows.codes.shape[1]),
-        )
+        found = model.rows(self.discrete, rows.codes, rows.numbers)
+        slope = np.zeros(rows.codes.shape[1])
         for node, own in zip(model.nodes, rows.numbers, strict=True):
             if node.transform and node.name in self.owners:
                 slope += np.nan_to_num(node.transform._log_slope(own))
@@ -172,11 +170,9 @@ class Piece:
                 self.solver, factors=self.solver.factors.with_weights([ones]), _programs={}
             )
             self._joint_solvers[tuple(names)] = own
-        solver, logs, found = (
-            self._joint_solvers[tuple(names)],
-            np.empty(n_rows),
-            np.empty((prod(shape), n_rows)),
-        )
+        solver = self._joint_solvers[tuple(names)]
+        logs = np.empty(n_rows)
+        found = np.empty((prod(shape), n_rows))
         for batch in solver.conditioned(self.mixed(rows, names)):
             weighed = batch.weighed(joints=[len(solver.factors.scopes) - 1], with_cases=False)
             logs[batch.places], found[:, batch.places] = weighed.log_evidence, weighed.values

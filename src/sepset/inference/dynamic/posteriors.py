@@ -28,7 +28,7 @@ PARTICLE_FILTER = "particle-filter"
 
 @dataclass(frozen=True)
 class SequencePosteriors:
-    """The question, with the options of `posteriors`."""
+    """A call of `posteriors` on a dynamic network, with its options."""
 
     dbn: DynamicNetwork
     targets: Sequence[str]

@@ -124,10 +124,8 @@ class Factored:
 
     def posteriors(self, dbn: DynamicNetwork, targets: Sequence[str], filtering: bool) -> Answers:
         own = [name for name in targets if name in self.kalman.names]
-        found, rest = (
-            self.kalman.posteriors(dbn, own, filtering),
-            [v for v in targets if v not in own],
-        )
+        found = self.kalman.posteriors(dbn, own, filtering)
+        rest = [v for v in targets if v not in own]
         if self.others is None:
             return found
         theirs = self.others.posteriors(self.rest_of(dbn), rest, filtering)

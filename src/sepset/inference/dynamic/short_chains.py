@@ -51,14 +51,15 @@ class _Copies(NamedTuple):
 
 
 class ShortChains:
-    """With `filtering`, a sequence ends at the changed step."""
+    """Tries a change at each step, on a short copy of the steps that it reaches.
+
+    With `filtering`, a sequence ends at the changed step.
+    """
 
     def __init__(self, dbn: DynamicNetwork, method: Stepwise, filtering: bool) -> None:
         self._dbn, self._method, self._filtering = dbn, method, filtering
-        self._pieces, self._room = (
-            Pieces(dbn, method.context),
-            min(_ROOM, method.context.memory / 4),
-        )
+        self._pieces = Pieces(dbn, method.context)
+        self._room = min(_ROOM, method.context.memory / 4)
         self._windows: dict[tuple[int, int], Window] = {}
         self._reach = dict.fromkeys(dbn, 0)
         for variable, lag in (lagged(p) for node in dbn.nodes for p in node.parents):
@@ -88,11 +89,9 @@ class ShortChains:
         return found
 
     def _by_chains(self, change: Change, which: Ints, n_own: Ints, messages: Messages) -> Floats:
-        copies, method, found = (
-            self._copies(change, which, n_own),
-            self._method,
-            np.empty(len(which)),
-        )
+        copies = self._copies(change, which, n_own)
+        method = self._method
+        found = np.empty(len(which))
         interface = replace(
             method.interface, with_gaps=method.interface.with_gaps | {*change.lines}
         )
@@ -115,10 +114,8 @@ class ShortChains:
                 begins, sizes = np.array([links.belief[ends], links.size[ends]], np.int64)
                 last = chains.log_beliefs[ranges(begins, sizes)]
                 # At a sequence's end the change may still be a member, and the message is flat.
-                after, goes_on = (
-                    np.zeros(len(last)),
-                    messages.goes_on(which[part] + n_own[part] - 1),
-                )
+                after = np.zeros(len(last))
+                goes_on = messages.goes_on(which[part] + n_own[part] - 1)
                 after[goes_on.repeat(sizes)] = messages.after.at((which + n_own - 1)[part][goes_on])
                 totals += log_sums(last + after, sizes)
             found[part] = np.where(
@@ -143,10 +140,8 @@ class ShortChains:
             copies, on = self._copies(change, which[own], n_own[own]), np.flatnonzero(goes_on[own])
             logs = messages.before.entries(which[own], i)
             logs[on] += messages.after.entries(last[own][on], j[on])
-            late, write = (
-                np.flatnonzero(copies.before),
-                partial(write_states, method.interface, method.steps),
-            )
+            late = np.flatnonzero(copies.before)
+            write = partial(write_states, method.interface, method.steps)
             write(which[own][late] - 1, i[late], copies.steps, late, copies.before[late] - 1)
             is_conflict = write(
                 last[own][on], j[on], copies.steps, on, copies.steps.lengths[on] - 1

@@ -81,6 +81,6 @@ def later_window(
 
 
 def parts(items: Ints, costs: np.ndarray, room: float) -> list[Ints]:
-    """Cut them into runs that cost about `room` each."""
+    """Cut the items into runs that cost about `room` each."""
     turns = (costs.cumsum() - costs) // room
     return np.split(items, 1 + np.flatnonzero(np.diff(turns))) if len(items) else []

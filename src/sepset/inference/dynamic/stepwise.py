@@ -29,7 +29,7 @@ _BYTES_A_STEP, _BYTES_A_ROW, _BYTES_A_CELL = 96, 120, 16
 
 
 class Stepwise:
-    """Some sequences whose interface has few states at every step."""
+    """The forward-backward method, for sequences whose interface has few states at every step."""
 
     def __init__(self, interface: Interface, steps: Steps, context: Context) -> None:
         self.interface, self.steps, self.context = interface, steps, context
@@ -76,10 +76,8 @@ class Stepwise:
 
     def tallies(self, dbn: DynamicNetwork) -> Tallies:
         steps, pieces, found, last = self.steps, Pieces(dbn, self.context), Tallies(), np.empty(0)
-        logs, weights = (
-            np.empty(steps.n_steps),
-            np.ones(steps.n_sequences) if steps.weights is None else steps.weights,
-        )
+        logs = np.empty(steps.n_steps)
+        weights = np.ones(steps.n_sequences) if steps.weights is None else steps.weights
         for block, chains in self.backwards(pieces, logs):
             sequences = steps.sequence_of(block.which[block.start[:-1]])
             posterior = chains.posterior(last, weights=weights[sequences])
@@ -259,7 +257,7 @@ def write_observed(steps: Steps, name: str, values: Floats) -> None:
 def spread_static(
     interface: Interface, steps: Steps, slots: dict[str, range], values: Floats
 ) -> None:
-    """A static variable that is not passed on has its posterior at the first step alone."""
+    """Copy to every step the posterior of each static variable that only the first step has."""
     for name, own in slots.items():
         if name in interface.dbn.static and Lagged(name) not in interface.members:
             first = values[own.start : own.stop, steps.starts[:-1]]
@@ -267,7 +265,7 @@ def spread_static(
 
 
 def blank_impossible(steps: Steps, found: Answers, filtering: bool) -> None:
-    """A sequence that cannot occur has no posteriors: at all or, when filtering, from then on.
+    """Write NaN for an impossible sequence's posteriors: all or, when filtering, from then on.
 
     Its log-evidence is -inf at the step that shows it, and NaN after.
     """

@@ -40,7 +40,10 @@ def open_switches(
 
 
 class Switched(Unrolled):
-    """Unrolling that is refused at once, and with the way forward, where it would take too long."""
+    """The exact method for a switching linear model, which unrolls it.
+
+    Where that would take too long it refuses at once, and names the way forward.
+    """
 
     def __init__(self, interface: Interface, steps: Steps, context: Context) -> None:
         super().__init__(steps, context)

@@ -21,7 +21,10 @@ _CELLS_AT_ONCE = 2**20
 
 
 class Unrolled:
-    """Some sequences, in groups of about one length. A shorter one's further steps show nothing."""
+    """The method that unrolls the network, for sequences in groups of about one length.
+
+    A shorter one's further steps show nothing.
+    """
 
     def __init__(self, steps: Steps, context: Context) -> None:
         self.steps, self.context = steps, context
@@ -100,10 +103,8 @@ class Window:
 
     def rows(self, steps: Steps, sequences: Ints, n_steps: int = 0) -> Rows:
         """Return a row for each sequence, with all its steps or with the first few."""
-        starts, lengths = (
-            steps.starts[sequences],
-            steps.lengths[sequences].clip(max=n_steps or self.length),
-        )
+        starts = steps.starts[sequences]
+        lengths = steps.lengths[sequences].clip(max=n_steps or self.length)
 
         def lines(names: Sequence[str], gap: float, kind: type) -> np.ndarray:
             found: np.ndarray = np.full((len(names), len(sequences)), gap, kind)

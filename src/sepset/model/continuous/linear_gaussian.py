@@ -141,10 +141,8 @@ class LinearGaussian(LocalDistribution):
             is_idle = (self.parameters == np.expand_dims(rest, axis)).all()
         else:
             column = 2 + family.continuous.index(parent)
-            rest, is_idle = (
-                np.delete(self.parameters, column, -1),
-                not self.parameters[..., column].any(),
-            )
+            rest = np.delete(self.parameters, column, -1)
+            is_idle = not self.parameters[..., column].any()
         found = type(self)(new, rest)
         return found if is_idle else found._projected(shares)
 

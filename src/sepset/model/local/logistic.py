@@ -92,10 +92,8 @@ class Logistic(Compact[float]):
 
         if not (total := counts[0].sum()):
             return self
-        trials, on = (
-            counts[0].sum(axis=-1) / total,
-            counts[0][..., family.states.index(self.on)] / total,
-        )
+        trials = counts[0].sum(axis=-1) / total
+        on = counts[0][..., family.states.index(self.on)] / total
         causes = [
             (
                 *[slice(None)] * list(family.parents).index(parent),

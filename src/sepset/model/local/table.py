@@ -113,10 +113,8 @@ class Table(LocalDistribution):
         return row_number(family.name, labels, {p: Labels(s) for p, s in family.parents.items()})
 
     def _grid(self, family: Family) -> Grid:
-        labels, rows = (
-            product(*family.parents.values()),
-            self._values.reshape(-1, len(family.states)),
-        )
+        labels = product(*family.parents.values())
+        rows = self._values.reshape(-1, len(family.states))
         return Grid(tuple(family.parents), labels, family.states, "distribution", rows)
 
     def _with_grid(self, family: Family, numbers: Floats) -> Self:
