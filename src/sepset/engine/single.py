@@ -6,13 +6,13 @@ from typing import NamedTuple
 from sepset.compiling import Floats
 from sepset.context import Context
 from sepset.engine.arrays.layout import is_small, is_small_network, pruned_plan, whole_plan
-from sepset.engine.evidence import CodedEvidence, Result
+from sepset.engine.evidence import CodedEvidence, Report, Result
 from sepset.engine.factors import Factors
 from sepset.engine.junction_tree import small_tree
 from sepset.engine.outputs import BestStates, Marginals, Output
 from sepset.engine.planning.elimination import Elimination
 from sepset.engine.planning.search import THOROUGH
-from sepset.engine.program import Report, prepare
+from sepset.engine.program import prepare
 from sepset.engine.question import Question
 from sepset.engine.regimes import ONE_PATTERN
 from sepset.engine.rows.conditioning import overhead_bytes, too_much_memory

@@ -1,7 +1,7 @@
 """The result of `posteriors`: in memory, or lazy for a Dask frame."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -15,8 +15,13 @@ from sepset.inference.table_scan import DistinctAnswers
 from sepset.model.node import Node
 from sepset.tables.frames import Frame, check_new_names
 
-if TYPE_CHECKING:
-    from sepset.inference.dynamic.timelines import Timelines
+
+class PlotsOverTime(Protocol):
+    """What a dynamic network's posteriors are plotted by: see `dynamic/timelines.py`."""
+
+    def plot(
+        self, slots: Mapping[str, range], path: PathLike | None, targets: Any, sequences: Any
+    ) -> Any: ...
 
 
 class Posteriors(Mapping[str, Floats]):
@@ -41,7 +46,7 @@ class Posteriors(Mapping[str, Floats]):
         others: Frame,
         method: str,
         with_evidence: bool,
-        timelines: "Timelines | None" = None,
+        timelines: PlotsOverTime | None = None,
     ) -> None:
         # Equal rows share their answer, and are expanded only when asked for.
         self._targets, self._answers, self._others = targets, answers, others
@@ -131,7 +136,7 @@ class LazyPosteriors(Posteriors):
         frame: Any,
         method: str,
         with_evidence: bool,
-        timelines: "Timelines | None" = None,
+        timelines: PlotsOverTime | None = None,
     ) -> None:
         self._timelines = timelines
         self._slots, self._lazy, self._with_evidence = _slots_of(targets), frame, with_evidence

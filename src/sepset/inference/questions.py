@@ -6,7 +6,7 @@ from typing import Any
 from sepset.checks import positive, refuse_true, warn_of_no_effect, whole
 from sepset.compiling import Floats
 from sepset.context import Context
-from sepset.engine.program import Report
+from sepset.engine.evidence import Report
 from sepset.engine.question import Question
 from sepset.engine.single import answer
 from sepset.errors import InvalidArgument
