@@ -46,6 +46,28 @@ def test_labels_are_matched_and_forms_come_back():
     assert renamed.rename_states("c", {"on": "1"}).rename({"w": "x", "c": "a"}) == net
 
 
+def test_a_softmax_of_numbers_lists_its_scores():
+    frame = every_form()["s"].to_frame()
+    assert frame.columns == ["term", "state", "no", "yes"]
+    assert frame.rows() == [
+        ("bias", "", 0, 1), ("x", "", 0, 0.5), ("a", "0", 0, 0), ("a", "1", 0, 2),
+        ("b", "0", 0, -1), ("b", "1", 0, 0),
+    ]  # fmt: skip
+    with pytest.raises(ss.InvalidModel):  # rather than take scores for probabilities
+        every_form().with_table("s", frame)
+    school = ss.Node("school", ["state", "private"], table=ss.Softmax({"state": (1, {"x": 2})}))
+    columns = ss.Network([X, school])["school"].to_frame().columns
+    assert columns == ["term", "state_", "state", "private"]
+
+
+def test_a_node_explains_what_its_kind_lacks():
+    choice, worth = ss.Decision("d", ["a", "b"]), ss.Utility("u", [], 1)
+    for node, name in [(X, "local"), (choice, "counts"), (worth, "counts")]:
+        assert not hasattr(node, name)
+        with pytest.raises(ss.InvalidModel, match=f"{node.name!r} is "):
+            getattr(node, name)
+
+
 def test_rows_and_states_are_edited():
     net = (
         every_form()

@@ -28,7 +28,7 @@ class Network(GraphicalModel):
 
     def _check_kind(self, node: object) -> None:
         if not isinstance(node, Node | GaussianNode):
-            advice = " It belongs in an InfluenceDiagram." * isinstance(node, NodeBase)
+            advice = " It belongs in an InfluenceDiagram." if isinstance(node, NodeBase) else ""
             raise InvalidModel(
                 f"A network is made of Node and GaussianNode objects, not {node!r}.{advice}"
             )

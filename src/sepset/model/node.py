@@ -16,7 +16,8 @@ from sepset.model.labelled import as_frame, in_state_order
 from sepset.model.local import LabelledRows, LocalDistribution, RowFunction, Table
 from sepset.model.local.causal_independence import CausalEffects
 from sepset.model.local.table import needs_a_network
-from sepset.model.node_base import NodeBase, distinct_labels
+from sepset.model.node_base import ChanceNode, distinct_labels
+from sepset.tabular import frame_of, free_heading
 
 if TYPE_CHECKING:
     import polars as pl
@@ -25,7 +26,7 @@ Local = Floats | LocalDistribution | dict[tuple[object, ...], Floats]
 TableOption = ArrayLike | Mapping[Any, Any] | Callable[..., Any] | LocalDistribution
 
 
-class Node(NodeBase):
+class Node(ChanceNode):
     """A discrete variable of a network.
 
     `table` is an array with axes `(*parents, node)`, a mapping from parent states (a tuple for
@@ -103,14 +104,23 @@ class Node(NodeBase):
 
         Where a state is spelled like a variable of the family, it has a row for each entry instead.
 
+        A `Softmax` of numbers has no table, and gives its scores: a row for the bias and for each
+        weight, labelled by `term` and a discrete parent's `state`.
+
         >>> import sepset as ss
         >>> ss.example("burglary")["JohnCalls"].to_frame().rows()
         [('yes', 0.9, 0.1), ('no', 0.05, 0.95)]
         """
         if len(self._family.parents) < len(self._parents):
             raise needs_a_network(self._name)
-        table = self.table
-        return as_frame({**self._family.parents, self._name: self._states}, table)
+        if self._family.continuous:
+            headings, labels, states, _, weights = self._local._grid(self._family)
+            columns = {free_heading(h, states): str for h in headings} | dict.fromkeys(
+                states, float
+            )
+            rows = zip(labels, weights.tolist(), strict=True)
+            return frame_of(columns, ((*label, *row) for label, row in rows))
+        return as_frame({**self._family.parents, self._name: self._states}, self.table)
 
     @cached_property
     def _effects(self) -> CausalEffects | None:
