@@ -67,7 +67,7 @@ def test_findings_match_as_they_do_elsewhere():
 def test_wrong_arguments():
     with pytest.raises(ss.InvalidArgument, match="at least one target"):
         ss.prepare(CAR, [])
-    with pytest.raises(ss.InvalidArgument, match="Expected a Network"):
+    with pytest.raises(ss.InvalidArgument, match="needs a Network"):
         ss.prepare(CAR.dag)
     with pytest.raises(ss.TooLarge, match="max_work"):
         ss.prepare(CAR, max_work=10).marginals()
