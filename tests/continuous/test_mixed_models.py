@@ -60,14 +60,6 @@ def test_a_softmax_of_numbers_lists_its_scores():
     assert columns == ["term", "state_", "state", "private"]
 
 
-def test_a_node_explains_what_its_kind_lacks():
-    choice, worth = ss.Decision("d", ["a", "b"]), ss.Utility("u", [], 1)
-    for node, name in [(X, "local"), (choice, "counts"), (worth, "counts")]:
-        assert not hasattr(node, name)
-        with pytest.raises(ss.InvalidModel, match=f"{node.name!r} is "):
-            getattr(node, name)
-
-
 def test_rows_and_states_are_edited():
     net = (
         every_form()

@@ -205,7 +205,7 @@ def test_continuous_nodes_have_sheets_too():
     buys = ss.Node("buys", BITS, table=ss.Softmax({"0": (5, {"bias": -1})}))
     net = ss.Network([coin("a"), ss.GaussianNode("bias", ["a"], normals), buys])
     assert as_json(edited(lambda book: None, net)) == as_json(net)
-    assert edited(typed("bias", B3="-7,5"), net)["bias"].table["1"] == ss.Normal(-7.5, 4)
+    assert edited(typed("bias", B3="-7,5"), net)["bias"].local["1"] == ss.Normal(-7.5, 4)
     assert edited(typed("buys", C3=2), net)["buys"].local == ss.Softmax({"0": (5, {"bias": 2})})
     with pytest.raises(ss.ParseError, match=r"'bias', cell C2: .* an sd from 0 up"):
         edited(typed("bias", B2=0, C2=-1, B3=9), net)
@@ -320,7 +320,7 @@ def test_convert_goes_both_ways(sepset):
 def test_an_additive_node_is_edited_term_by_term():
     found = edited(typed("mass", C3=250, C4="47,5", C6=0), birds())
     weights = {"flipper": 47.5, ("species", "gentoo"): 250}
-    assert found["mass"].table == ss.Normal(-5000, 250, weights)
+    assert found["mass"].local == ss.Normal(-5000, 250, weights)
     assert found["krill"] == birds()["krill"]
     with pytest.raises(ss.ParseError, match=r"'mass', cell C3: .* an sd from 0 up"):
         edited(typed("mass", C3=-1), birds())

@@ -172,8 +172,7 @@ def test_saving_renaming_and_pickling_keep_the_intervals(truth):
         found = ss.marginals(other, given, interval=0.9).to_frame()
         np.testing.assert_allclose(found["lower", "upper"], expected["lower", "upper"])
     assert (expected["lower"] < expected["upper"]).sum() >= 3
-    tables = {n: node.table if n in net.continuous else node.local for n, node in net.items()}
-    assert net == ss.Network(net[name].replace(table=table) for name, table in tables.items())
+    assert net == ss.Network(node.replace(table=node.local) for node in net.values())
 
 
 def test_reordering_keeps_counts_and_other_edits_clear_them():

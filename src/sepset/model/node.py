@@ -16,7 +16,7 @@ from sepset.model.labelled import as_frame, in_state_order
 from sepset.model.local import LabelledRows, LocalDistribution, RowFunction, Table
 from sepset.model.local.causal_independence import CausalEffects
 from sepset.model.local.table import needs_a_network
-from sepset.model.node_base import ChanceNode, distinct_labels
+from sepset.model.node_base import NodeBase, distinct_labels
 from sepset.tabular import frame_of, free_heading
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ Local = Floats | LocalDistribution | dict[tuple[object, ...], Floats]
 TableOption = ArrayLike | Mapping[Any, Any] | Callable[..., Any] | LocalDistribution
 
 
-class Node(ChanceNode):
+class Node(NodeBase):
     """A discrete variable of a network.
 
     `table` is an array with axes `(*parents, node)`, a mapping from parent states (a tuple for

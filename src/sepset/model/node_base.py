@@ -75,6 +75,21 @@ class NodeBase(ABC):
         return self._local._n_parameters(self._states)
 
     @property
+    def counts(self) -> Floats | None:
+        """The real and imaginary rows behind each entry of a fitted table, or None.
+
+        A real row counts only if it shows the node and all its parents. A `GaussianNode` has a
+        count for each combination of its discrete parents, a `Softmax` of numbers one for each
+        state, and a noisy node none. An edit of the table clears them, and equality ignores them.
+
+        >>> import polars as pl, sepset as ss
+        >>> tosses = pl.DataFrame({"coin": ["heads", "heads", "heads", "tails"]})
+        >>> ss.fit(ss.DAG(nodes="coin"), tosses, ss.Pseudocount(1))["coin"].counts
+        array([4., 2.])
+        """
+        return self._support.counts if self._support and self._local._SHOWS_COUNTS else None
+
+    @property
     def _is_fitted(self) -> bool:
         return self._support is not None and self._support.counts is not None
 
@@ -158,25 +173,6 @@ class NodeBase(ABC):
 
     def __reduce__(self) -> tuple[Callable[[], Self], tuple[()], dict[str, Any]]:
         return partial(type(self), **self._arguments()), (), {"_support": self._support}
-
-
-class ChanceNode(NodeBase):
-    """A random variable, discrete or continuous, as opposed to a decision or a utility."""
-
-    @property
-    def counts(self) -> Floats | None:
-        """The real and imaginary rows behind each entry of a fitted table, or None.
-
-        A real row counts only if it shows the node and all its parents. A `GaussianNode` has a
-        count for each combination of its discrete parents, a `Softmax` of numbers one for each
-        state, and a noisy node none. An edit of the table clears them, and equality ignores them.
-
-        >>> import polars as pl, sepset as ss
-        >>> tosses = pl.DataFrame({"coin": ["heads", "heads", "heads", "tails"]})
-        >>> ss.fit(ss.DAG(nodes="coin"), tosses, ss.Pseudocount(1))["coin"].counts
-        array([4., 2.])
-        """
-        return self._support.counts if self._support and self._local._SHOWS_COUNTS else None
 
 
 def needs_a_softmax(name: str, parent: str) -> InvalidModel:

@@ -14,6 +14,7 @@ from sepset.inference.continuous.model import MixedRows, mixed_model
 from sepset.inference.continuous.solver import Solver
 from sepset.inference.continuous.summaries import shares_below, summarise
 from sepset.inference.questions import marginals
+from sepset.inference.slots import count_slots
 from sepset.model.bins import Bins
 from sepset.model.network import Network
 from sepset.tables.chunks import Chunk
@@ -59,7 +60,7 @@ class Guesser:
         if chunk.numbers is None and chunk.codes.size:
             codes, place = distinct_rows(chunk.codes)
             chunk = replace(chunk, codes=codes, places=None)
-        out = np.empty((sum(len(self.net[name]._states) or 2 for name in asked), chunk.n_rows))
+        out = np.empty((count_slots(self.net, asked), chunk.n_rows))
         total = summarise(*self._solver(chunk, asked), asked, out)
         return (total, out) if place is None else (total[place], out.take(place, axis=1))
 

@@ -13,7 +13,7 @@ from sepset.model.continuous.normal import Normal
 from sepset.model.continuous.transform import Asinh
 from sepset.model.lacking import ExplainsWhatItLacks
 from sepset.model.local.table import needs_a_network
-from sepset.model.node_base import ChanceNode
+from sepset.model.node_base import NodeBase
 from sepset.tabular import free_heading
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _WEIGHT = "weight of "
 
 
-class GaussianNode(ChanceNode, ExplainsWhatItLacks):
+class GaussianNode(NodeBase, ExplainsWhatItLacks):
     """A continuous variable: linear in its continuous parents, with Gaussian noise.
 
     `table` is one `Normal` or, if it has discrete parents, a mapping from their states (a tuple for
@@ -46,7 +46,7 @@ class GaussianNode(ChanceNode, ExplainsWhatItLacks):
         ("states", "bins"),
         "is continuous, so it has no states. Its `table` has its Normals, and a network's "
         "`continuous` names all such nodes.",
-    ) | {"local": "is continuous, and its `table` has its Normals."}
+    )
 
     def __init__(
         self,
@@ -78,6 +78,11 @@ class GaussianNode(ChanceNode, ExplainsWhatItLacks):
     def table(self) -> Any:
         """Its `Normal`, or a dict from its discrete parents' states to one."""
         return self._local._as_given()
+
+    @property
+    def local(self) -> Any:
+        """The same as `table`."""
+        return self.table
 
     def to_frame(self) -> "pl.DataFrame":
         """A Polars frame: each discrete parent, `mean`, `sd`, and `weight of` each other parent.

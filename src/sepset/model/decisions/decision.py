@@ -21,12 +21,12 @@ class Decision(NodeBase, ExplainsWhatItLacks):
     <Decision 'drill': options ('yes', 'no'), knowing ('survey',)>
     """
 
-    bins = None  # so that its options are matched and shown as any node's states are
+    bins = None
     _LACKS = dict.fromkeys(
         ("table", "local", "to_frame"),
         "is a decision, so it has no table. Its `options` are what may be chosen, and "
         "solve(diagram)[name] is its best policy.",
-    ) | {"counts": "is a decision, so it is not fitted and has no counts."}
+    )
 
     def __init__(
         self,

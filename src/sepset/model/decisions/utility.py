@@ -41,7 +41,7 @@ class Utility(NodeBase, ExplainsWhatItLacks):
         ("states", "bins"),
         "is a utility, so it has no states. Its `table` and `to_frame()` give a number for each "
         "combination of its parents' states.",
-    ) | {"counts": "is a utility, so it is not fitted and has no counts."}
+    )
 
     def __init__(
         self,
