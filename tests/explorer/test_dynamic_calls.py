@@ -78,22 +78,36 @@ def test_an_impossible_sequence_names_its_step():
     assert ("from step 4 on" in found["problem"], found["conflict"]) == (True, ["rain"])
 
 
+def read_with(missing=(), file=None, **columns):
+    """The page's choices about a table, where each keyword is a column's purpose."""
+    decided = [[name, purpose, ""] for purpose, name in columns.items()]
+    return {"missing": missing, "file": file or {}, "columns": decided}
+
+
 def test_a_sequence_is_loaded_with_its_skipped_days_in_any_order():
     desk = Desk(WEATHER, {"ground[7]": "dry"})
     desk.do("hold_table", name="visits.csv", content=VISITS)
-    assert desk.ask("sequences", sequence="town")["keys"] == [["B", 3], ["A", 1]]
-    view = desk.do("load_sequence", sequence="town", time="day", key="B")
+    assert desk.ask("sequences", reading=read_with(sequence="town"))["keys"] == [["B", 3], ["A", 1]]
+    view = desk.do("load_sequence", reading=read_with(sequence="town", time="day"), key="B")
     assert desk.workspace.given == {"climate": "wet", "umbrella[0]": "yes", "umbrella[3]": "no"}
     assert view["timeline"]["labels"] == ["2024-03-01", "2024-03-02", "", "2024-03-04"]
     with pytest.raises(ss.DataError, match=r"visits\.csv, row 3.* several values"):
-        desk.do("load_sequence", sequence=None, time="day", key=None)
+        desk.do("load_sequence", reading=read_with(time="day"), key=None)
     assert desk.do("undo")["timeline"]["steps"] == 10
 
     desk = Desk(TANK)
     desk.do("hold_table", name="tank.csv", content=b"gauge;note\n0,1;a\nlost;b\n-3e7;c\n")
     with pytest.warns(ss.SepsetWarning, match="matching no variable: 'note'"):
-        desk.do("load_sequence", sequence=None, time=None, key=None, missing=["lost"])
+        desk.do("load_sequence", reading=read_with(["lost"]), key=None)
     assert desk.workspace.given == {"gauge[0]": 0.1, "gauge[2]": -3e7}
+
+    desk.do("hold_table", name="tank.csv", content=b"gauge;level\n1,250;\n")
+    for mark, number in ((",", 1.25), (".", 1250)):
+        desk.do("load_sequence", reading=read_with(file={"decimal": mark}), key=None)
+        assert desk.workspace.given == {"gauge[0]": number}
+    desk.do("hold_table", name="other.csv", content=b"a,b\n1,2\n")
+    with pytest.raises(ss.DataError, match=r"the variables are 'gauge', 'level'\."):
+        desk.do("load_sequence", reading=read_with(), key=None)
 
 
 def test_edits_reach_every_lag_and_keep_beliefs_findings_and_drafts():

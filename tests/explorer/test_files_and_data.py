@@ -74,7 +74,11 @@ def start_and_pause(monkeypatch):
 def test_every_format_saves_and_one_opens(visit):
     page = visit(FLU)
     offered = page.locator("#save-dialog option").evaluate_all("os => os.map(o => o.value)")
-    assert {_FORMATS[extension] for extension in offered} == {*_FORMATS.values()} - {"dagitty"}
+    assert {_FORMATS[extension] for extension in offered} == {*_FORMATS.values()}
+    assert offered.pop() == ".dagitty"
+    open_file(page, graph := download(page, "Save…", ".dagitty", "Save"))
+    assert set(ss.read(graph).arcs) == set(FLU.dag.arcs)
+    expect(page.locator("#messages")).to_contain_text("`sepset fit` makes a network of it")
     for extension in offered:
         saved = ss.read(name := download(page, "Save…", extension, "Save"))
         assert saved == FLU or (extension == ".uai" and saved.n_parameters == FLU.n_parameters)

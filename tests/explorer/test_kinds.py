@@ -74,6 +74,16 @@ def test_numbers_are_shown_typed_and_built(visit):
     expect(card(page, "Number6").locator(".spread")).to_have_text("-3.92 to 3.92")
     assert page.explorer.network["Number6"].table == N(0, 2)
 
+    find(page, "mass")
+    press(page, "n")
+    expect(page.locator("#node-name")).to_have_value("Node7")
+    box(page, "New parent").select_option(label="Number6")
+    button(page, "Add the arc").click()
+    expect(card(page, "Node7")).to_have_class(re.compile("sampled"))
+    page.locator(".grid input").first.fill("40")
+    press(page, "Enter")
+    expect(card(page, "Node7").locator(".percent")).to_have_text(["100%", "0%"])  # each after ≈
+
     drop(page, "birds.csv", ss.sample(BIRDS, 50, seed=1).write_csv())
     page.get_by_label("Keep numbers as numbers").check()
     expect(page.locator("#columns tr", has_text="A number.")).to_have_count(3)
@@ -142,13 +152,28 @@ def test_beliefs_over_time(visit):
     enter(page, "Steps", "20")
     expect(box(page, "Step on show")).to_have_attribute("max", "19")
     assert page.explorer.given == {"umbrella[2]": "yes", "ground[1]": "dry"}
+    box(page, "Step on show").press(".")
+    box(page, "ground at step 2").press(".")
+    press(page, "s")  # the step's key is no part of the list's search for an option
+    eventually(page, lambda: page.explorer.given.get("ground[3]") == "soaked")
+    box(page, "climate, at every step").select_option("wet")
+    expect(page.locator("[data-name=climate] .seen")).to_have_text("wet")
+    press(page, ",", ",")
 
-    drop(page, "days.csv", f"town,day,umbrella\nA,1,no\n{MARKUP},7,yes\n{MARKUP},8,no\n")
+    drop(page, "days.csv", f"town!day!umbrella\nA!1!no\n{MARKUP}!7!yes\n{MARKUP}!8!no\n")
+    box(page, "Sequences").select_option("town!day!umbrella")
+    page.locator("dialog[open] summary").click()
+    page.locator("dialog[open] [name=delimiter]").fill("!")
     box(page, "Times").select_option("day")
     box(page, "Sequences").select_option("town")
     box(page, "The sequence to load").select_option(MARKUP)
     button(page, "Load").click()
-    expect(page.locator("#timeline h2")).to_have_text("Step 1 · 8")
+    expect(page.locator("#timeline h2")).to_have_text("Step 1, time 8")
+    drop(page, "days.csv", "town!day!umbrella\nA!1!no\n")  # both dialogs have the last choices
+    expect(box(page, "Times")).to_have_value("day")
+    button(page, "Learn from it instead…").click()
+    expect(box(page, "Read town as")).to_have_value("sequence")
+    press(page, "Escape")
     page.reload()
     shows(page, "rain", f"{ss.posteriors(weather, {'umbrella': ['yes', 'no']})['rain'][1, 0]:.1%}")
     assert page.locator("img").count() == 1

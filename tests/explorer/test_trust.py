@@ -116,5 +116,8 @@ def test_trust(visit):
     button(page, "Report").press("Enter")
     button(page, "Download the report").press("Enter")
     expect(panel.get_by_role("alert")).to_contain_text("In ward.csv")
+    drop(page, "first.csv", rows.head(1).write_csv())
+    button(page, "Cancel").press("Enter")
+    expect(panel.get_by_role("alert")).to_have_count(0)  # that was about another table
     box(page, "Validate on this table").press("Space")
     assert "Sinus given" in Path(downloaded(page, "Download the report")).read_text("utf-8")

@@ -13,7 +13,7 @@ from sepset.explorer.scene import Finding
 from sepset.explorer.transfers import Upload
 from sepset.explorer.trust import checks
 from sepset.explorer.trust.cases import case_of
-from sepset.explorer.trust.held_table import HeldTable
+from sepset.explorer.held_table import HeldTable
 from sepset.explorer.workspace import Caller, StaleRevision, Workspace
 
 FLU = ss.example("flu")

@@ -14,6 +14,7 @@ from sepset.explorer import cell_actions, transfers
 from sepset.explorer.actions import ACTIONS, fresh
 from sepset.explorer.conflicts import wording_conflicts
 from sepset.explorer.dynamic.sequences import sequences_in, with_sequence
+from sepset.explorer.held_table import Reading
 from sepset.explorer.learning_plans import LearningPlan
 from sepset.explorer.questions import QUESTIONS
 from sepset.explorer.trust.calls import trust_calls
@@ -22,7 +23,7 @@ from sepset.explorer.workspace import Caller, Workspace
 from sepset.files import format_suffix
 
 # These get the request's body, as `content`.
-UPLOADS = ("do/open", "do/hold_table", "do/train", "ask/is_table")
+UPLOADS = ("do/open", "do/hold_table", "ask/is_table")
 ABOUT_THE_CARDS = {*(f"do/{name}" for name in ACTIONS), *(f"ask/{name}" for name in QUESTIONS)}
 
 
@@ -48,7 +49,7 @@ def calls_on(workspace: Workspace) -> dict[str, Callable[..., Any]]:
     def save(caller: Caller, name: str, rename: bool) -> str:
         scene = workspace.scene
         content = transfers.network_file(scene, name, rename)
-        if format_suffix(name) != ".uai":  # which keeps no names
+        if format_suffix(name) not in (".uai", ".dagitty"):  # which keep no names, or no tables
             workspace.mark_saved(scene.document)
         return b64encode(content).decode()
 
@@ -68,22 +69,18 @@ def calls_on(workspace: Workspace) -> dict[str, Callable[..., Any]]:
         problem, remarks = found["problem"], found["remarks"]
         return found | {"problem": problem and worded(problem), "remarks": [*map(worded, remarks)]}
 
-    def sequences(caller: Caller, sequence: str | None) -> dict[str, Any]:
-        table = workspace.table_of(caller)
-        with transfers.shown_as(table.path, table.name):
-            return sequences_in(table.path, sequence)
+    def sequences(caller: Caller, reading: Reading) -> dict[str, Any]:
+        table = workspace.table_as_read(caller, reading)
+        with table.named():
+            return sequences_in(table)
 
-    def load_sequence(caller: Caller, /, **choices: Any) -> None:
-        table = workspace.table_of(caller)
-        with transfers.shown_as(table.path, table.name):
-            act(partial(with_sequence, path=table.path), caller, **choices)
+    def load_sequence(caller: Caller, reading: Reading, key: str | None) -> None:
+        table = workspace.table_as_read(caller, reading)
+        with table.named():
+            workspace.change(caller, partial(with_sequence, table=table, key=key))
 
     def start(caller: Caller, /, **choices: Any) -> None:
         workspace.start_job(caller, checked_call(LearningPlan, **choices))
-
-    def train(caller: Caller, /, name: str, content: bytes, **choices: Any) -> None:
-        workspace.hold_table(caller, name, content)
-        start(caller, **choices)
 
     steps: dict[str, Callable[..., object]] = {
         **{name: partial(act, action) for name, action in ACTIONS.items()},
@@ -95,7 +92,6 @@ def calls_on(workspace: Workspace) -> dict[str, Callable[..., Any]]:
         "hold_table": workspace.hold_table,
         "load_sequence": load_sequence,
         "start": start,
-        "train": train,
         "accept": workspace.accept_result,
         "cancel": lambda caller: workspace.cancel_job(),
         "dismiss": lambda caller: workspace.dismiss_job(),

@@ -157,10 +157,8 @@ class LearningPlan:
         if ignored := self._read_as("nothing"):
             options["ignore"] = ignored
         for reading in _PURPOSES:
-            if len(columns := self._read_as(reading)) > 1:
-                what = "the rows' weights" if reading == "weights" else f"the {reading}s"
-                raise ss.InvalidArgument(f"Only one column can hold {what}.")
-            options |= {reading: columns[0]} if columns else {}
+            if self._read_as(reading):
+                options[reading] = column_for(reading, self.columns)
         if self.task == "fit-states" and kind_of(net) in ("diagram", "dynamic"):
             raise ss.InvalidArgument("This model keeps its states. Fit its tables instead.")
         if self.numbers and self.task != "fit":
@@ -169,6 +167,15 @@ class LearningPlan:
             others = self._without_arcs(table, net, options).continuous if self.numbers else ()
             options["continuous"] = list(dict.fromkeys([*named, *others]))
         return options
+
+
+def column_for(purpose: str, columns: Sequence[tuple[str, str, str]]) -> str | None:
+    """Return the one column, if any, that is read as this one of `_PURPOSES`."""
+    names = [name for name, reading, _ in columns if reading == purpose]
+    if len(names) > 1:
+        what = "the rows' weights" if purpose == "weights" else f"the {purpose}s"
+        raise ss.InvalidArgument(f"Only one column can hold {what}.")
+    return names[0] if names else None
 
 
 def _binning(name: str, reading: str, text: str) -> int | list[float] | None:

@@ -66,7 +66,9 @@ def read_scene(name: str, content: bytes) -> Scene:
         path.write_bytes(content)
         if isinstance(net := ss.read(path), ss.DAG):
             raise ss.InvalidArgument(
-                f"{name} holds a graph with no tables. `sepset fit` learns them."
+                f"{name} holds a graph with no tables, so it cannot be opened here. `sepset fit` "
+                "makes a network of it and a table of data, and `sepset identify` says what to "
+                "adjust for."
             )
         return Scene(Document.opened(net, stem_and_extension(name)[0]))
 
@@ -82,7 +84,7 @@ def network_file(scene: Scene, name: str, rename: bool) -> bytes:
     """Return the bytes of the scene's network, in the format that `name` implies."""
     net = scene.document.net_with_positions
     with temporary_path_for(name) as path:
-        if rename and format_suffix(name) != ".uai":  # which has no titles
+        if rename and format_suffix(name) not in (".uai", ".dagitty"):  # which have no titles
             net = _with_lost_names_as_titles(net, path)
         ss.write(net, path, rename=rename)
         return path.read_bytes()

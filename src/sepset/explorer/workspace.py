@@ -9,6 +9,7 @@ import sepset as ss
 from sepset.errors import collecting_warnings
 from sepset.explorer.consent import NeedsConsent, check_forms_survive
 from sepset.explorer.document import Document
+from sepset.explorer.held_table import HeldTable, Reading
 from sepset.explorer.history import History, Step
 from sepset.explorer.kinds import kind_of
 from sepset.explorer.learning_jobs import LearningJob
@@ -138,6 +139,9 @@ class Workspace:
         if not (table := self._tables.get(caller.tab)):
             raise ss.InvalidArgument("Choose a table of data first.")
         return table
+
+    def table_as_read(self, caller: Caller, reading: Reading) -> HeldTable:
+        return HeldTable(self.table_of(caller), reading)
 
     def start_job(self, caller: Caller, plan: LearningPlan) -> None:
         with self._lock:

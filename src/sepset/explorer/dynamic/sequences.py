@@ -1,8 +1,6 @@
 """One sequence of a table in long form, as a dynamic network's findings."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -11,39 +9,31 @@ import sepset as ss
 from sepset.errors import counted
 from sepset.explorer.blank_nodes import blank, finding_in
 from sepset.explorer.dynamic.actions import MAX_STEPS, cells_of, dbn_of
+from sepset.explorer.held_table import HeldTable
 from sepset.explorer.scene import Finding, Scene
 
 _MOST_LISTED = 1000
 
 
-def sequences_in(path: Path, sequence: str | None) -> dict[str, Any]:
+def sequences_in(table: HeldTable) -> dict[str, Any]:
     """Return a table's columns, and the first keys of its sequences, with the rows of each."""
-    frame = ss.read_table(path).to_frame()
-    keys = _texts(frame, sequence).drop_nulls().to_frame("key")
+    frame = table.opened().to_frame()
+    keys = _texts(frame, table.column("sequence")).drop_nulls().to_frame("key")
     counts = keys.group_by("key", maintain_order=True).len()
     return {"columns": frame.columns, "keys": counts.head(_MOST_LISTED).rows(), "all": len(counts)}
 
 
-def with_sequence(
-    scene: Scene,
-    path: Path,
-    sequence: str | None,
-    time: str | None,
-    key: str | None,
-    missing: Sequence[str] = (),
-    strays_are_gaps: bool = False,
-) -> Scene:
+def with_sequence(scene: Scene, table: HeldTable, key: str | None) -> Scene:
     """Return the scene with one sequence in the place of its observations. Any do() stays."""
-    dbn, frame = dbn_of(scene), ss.read_table(path).to_frame()
+    dbn, data = dbn_of(scene), table.opened()
+    frame, sequence, time = data.to_frame(), table.column("sequence"), table.column("time")
     clock = "·" * (1 + max(map(len, [*dbn, *frame.columns])))  # no other name is as long
-    found = ss.posteriors(
-        _reader(dbn, clock),
-        path,
-        sequence=sequence,
-        time=time,
-        missing=missing,
-        unknown="missing" if strays_are_gaps else "error",
-    )
+    gaps = table.gap_options(scene.net)
+    try:
+        found = ss.posteriors(_reader(dbn, clock), data, sequence=sequence, time=time, **gaps)
+    except ss.SepsetError as error:  # which may list the variables
+        error.args = (str(error).replace(f", {clock!r}", "").replace(f"{clock!r}, ", ""),)
+        raise
     is_own = _texts(frame, sequence) == key if sequence else pl.repeat(True, len(frame), eager=True)
     if not len(rows := is_own.arg_true().to_numpy()):
         raise ss.InvalidArgument("The table has no row" + (f" for “{key}”." if sequence else "."))

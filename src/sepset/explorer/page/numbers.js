@@ -60,3 +60,12 @@ export function amount(value) {
   if (size >= 1e12) return value.toExponential(3);
   return size >= 1e4 ? String(Math.round(value)) : rounded(value, 5);
 }
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export function counted(count, noun) {
+  const number = count < 10 ? rounded(count, 2) : Math.round(count).toLocaleString("en");
+  return `${number} ${noun}${number === "1" ? "" : "s"}`;
+}

@@ -4,7 +4,7 @@
 """
 
 from base64 import b64encode
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -13,17 +13,14 @@ from sepset.explorer.scene import Scene
 from sepset.explorer.trust import checks, doubt
 from sepset.explorer.trust.answers import noting
 from sepset.explorer.trust.cases import Case, case_of
-from sepset.explorer.trust.held_table import HeldTable
+from sepset.explorer.held_table import HeldTable, Reading
 from sepset.explorer.workspace import Caller, Workspace
-
-Reading = Mapping[str, Any]
 
 
 def trust_calls(workspace: Workspace) -> dict[str, Callable[..., Any]]:
     """Return the calls, by their paths."""
 
-    def table(caller: Caller, reading: Reading) -> HeldTable:
-        return HeldTable(workspace.table_of(caller), reading)
+    table = workspace.table_as_read
 
     def has_counts(caller: Caller) -> bool:
         return any(node.counts is not None for node in workspace.scene_seen_by(caller).net.values())

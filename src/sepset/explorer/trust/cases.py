@@ -10,7 +10,7 @@ from sepset.errors import collecting_warnings, counted, warn
 from sepset.explorer.blank_nodes import blank, finding_in
 from sepset.explorer.scene import Finding
 from sepset.explorer.transfers import Upload
-from sepset.explorer.trust.held_table import HeldTable
+from sepset.explorer.held_table import HeldTable
 from sepset.validation.cells import cells_for
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ class Case(NamedTuple):
 
 def case_of(net: ss.Network, table: HeldTable, row: int, held_out: str | None) -> Case:
     """Read a row, counted from 1."""
-    rules = {k: v for k, v in table.options(net).items() if k in ("missing", "unknown")}
+    rules = table.gap_options(net)
     frame = _frame_of(net, table, rules.get("missing", ()))
     if whole("row", row, 1) > len(frame):
         raise ss.InvalidArgument(

@@ -3,9 +3,9 @@
 import { element } from "../dom.js";
 import { drawn } from "../graph/arcs.js";
 import { cards } from "../graph/cards.js";
+import { addTip, measureArc } from "../graph/overlays.js";
 import { namesOfEnds } from "../panels/ends.js";
 import { on, state } from "../store.js";
-import { addTip, measureArc } from "../trust/parts.js";
 import { inquiry, roleOf } from "./question.js";
 
 /** @import { Causes } from "./question.js" */

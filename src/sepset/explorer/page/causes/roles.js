@@ -1,12 +1,10 @@
 /** The boxes that say which nodes are adjusted for or unmeasured. They are one stop for Tab. */
 
 import { element } from "../dom.js";
-import { nodeLink } from "../panels/parts.js";
+import { alphabetical, nodeLink, tickBox } from "../panels/parts.js";
 import { labelOf, state } from "../store.js";
-import { tickBox } from "../trust/parts.js";
 import { otherNodes, roleOf, toggleRole } from "./question.js";
 
-const ALPHABET = new Intl.Collator(undefined, { numeric: true });
 /** Among the boxes, of which a line has two. @type {Record<string, number>} */
 const ARROWS = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -2, ArrowDown: 2 };
 
@@ -28,7 +26,7 @@ function move(event) {
 }
 
 export function roleTable() {
-  const nodes = otherNodes().toSorted((a, b) => ALPHABET.compare(labelOf(a.name), labelOf(b.name)));
+  const nodes = alphabetical(otherNodes());
   if (stop >= 2 * nodes.length) stop = 0;
   const lines = nodes.map(({ id, name }, line) => {
     const labels = [`Adjust for ${labelOf(name)}`, `${labelOf(name)} is unmeasured`];

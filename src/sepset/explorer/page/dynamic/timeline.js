@@ -8,6 +8,7 @@ import { isKind } from "../kinds.js";
 import { recall, remember } from "../memory.js";
 import { exact, percent, within } from "../numbers.js";
 import { chooser, nodeLink } from "../panels/parts.js";
+import { onStepKeys } from "../step-keys.js";
 import { isBuilding, labelOf, nameOf, nodeWithId, on, placeOf, state } from "../store.js";
 import { act } from "../sync.js";
 import { band, stack, ticks } from "./charts.js";
@@ -100,7 +101,15 @@ function findingControl(node) {
 
 /** @param {Variable} node */
 function findingMarks({ name, shown }) {
-  const [series, { steps }] = [state.findings.get(name)?.series ?? [], timeline()];
+  const [finding, { steps }] = [state.findings.get(name), timeline()];
+  if (!finding) return [];
+  const { series } = finding;
+  if (!series) {
+    // It holds at every step.
+    const text = shown[finding.state ?? -1] ?? exact(finding.value ?? 0);
+    const style = "left:0;width:100%";
+    return [element("span", { style }, finding.kind === "do" ? `do(${text})` : text)];
+  }
   if (!isWorded()) return [layer(ticks(series, steps), "")];
   return series.map((cell, i) => {
     const text = cell === null ? null : (shown[cell] ?? exact(cell));
@@ -216,7 +225,7 @@ function heading() {
       mover("Earlier step", "‹", step() - 1),
       mover("Later step", "›", step() + 1),
     ),
-    element("h2", {}, `Step ${step()}`, labels[step()] ? ` · ${labels[step()]}` : ""),
+    element("h2", {}, `Step ${step()}`, labels[step()] ? `, time ${labels[step()]}` : ""),
     element(
       "label",
       { class: "field" },
@@ -270,9 +279,10 @@ export function startTimeline() {
   };
   byId("timeline").addEventListener("scroll", onScroll, true);
   addEventListener("resize", draw);
-  document.addEventListener("keydown", ({ key, target, ctrlKey, metaKey }) => {
-    const by = Number(key === ".") - Number(key === ",");
-    const isTyping = target instanceof HTMLInputElement || document.querySelector("dialog[open]");
-    if (by && isKind("dynamic") && !(isTyping || ctrlKey || metaKey)) goTo(step() + by);
-  });
+  onStepKeys(
+    ",",
+    ".",
+    () => isKind("dynamic"),
+    (by) => goTo(step() + by),
+  );
 }

@@ -43,7 +43,7 @@ export const span = (kind, text = "") => element("span", { class: kind }, text);
  * @param {Variable} node
  * @returns {Face}
  */
-export function barsFace({ states, shown, stateIds }) {
+export function barsFace({ id: node, states, shown, stateIds }) {
   const rows = states.map((label, place) => {
     const [change, figure] = [span("change"), span("percent")];
     const attributes = { class: "state", tabindex: -1, title: label, "data-state": place };
@@ -54,7 +54,8 @@ export function barsFace({ states, shown, stateIds }) {
     rows.forEach((row, place) => {
       const id = stateIds[place] ?? 0;
       const p = beliefs.now.get(id);
-      if (p !== undefined) showBelief(row, p, beliefs.before.get(id) ?? p);
+      if (p !== undefined)
+        showBelief(row, p, beliefs.before.get(id) ?? p, beliefs.sampled.has(node));
     });
   return { parts: rows.map((row) => row.button), rows, show };
 }
@@ -205,14 +206,16 @@ function showBeliefsOf({ name, id }) {
  * @param {Row} row
  * @param {number} p
  * @param {number} before
+ * @param {boolean} isSampled
  */
-function showBelief(row, p, before) {
+function showBelief(row, p, before, isSampled) {
   const points = 100 * Math.abs(p - before);
   const isChanged = points >= 100 * LEAST_CHANGE;
   const change = isChanged
     ? `${p > before ? "▲" : "▼"}${points.toFixed(points < 99.95 ? 1 : 0)}`
     : "";
-  const figure = percent(p);
+  // An estimate has its ≈, beside which a < or > would be noise.
+  const figure = percent(isSampled ? Number(p.toFixed(3)) : p);
   if (row.shown === change + figure) return;
   row.shown = change + figure;
   const [from, to] = isChanged ? [Math.min(p, before), Math.max(p, before)] : [0, 0];

@@ -2,17 +2,24 @@
 
 import { Dialog } from "../dialogs.js";
 import { byId, element, redraw } from "../dom.js";
+import {
+  addReadingFields,
+  changeChoices,
+  choices,
+  fillFields,
+  holdTable,
+  plan,
+  uploads,
+} from "../held-table.js";
 import { Inquiry } from "../inquiry.js";
-import { recall, remember } from "../memory.js";
 import { clearNotices } from "../notices.js";
 import { answerOf, hint } from "../panels/parts.js";
 import { on, state } from "../store.js";
-import { act, send } from "../sync.js";
+import { send } from "../sync.js";
 
 /**
  * @typedef {{name: string, description: string, isLeftOut: boolean}} Column
  * @typedef {{columns: Column[], readings: string[], problem: string | null, remarks: string[]}} Preview
- * @typedef {[name: string, reading: string, text: string]} Decision
  */
 
 /** @type {Record<string, string>} */
@@ -27,37 +34,8 @@ const READINGS = {
   time: "Times",
   nothing: "Leave out",
 };
-const FILE_OPTIONS = ["delimiter", "decimal", "encoding", "sheet"];
 
 const dialog = new Dialog("data-dialog");
-/** The form's fields, and the columns that the user has decided on. The server holds the table. */
-let choices = recall("learning", {
-  fields: /** @type {Record<string, string>} */ ({}),
-  columns: /** @type {Decision[]} */ ([]),
-});
-export let uploads = 0;
-
-/** @param {string} text */
-export const gapLabels = (text) =>
-  text
-    .split(",")
-    .map((label) => label.trim())
-    .filter(Boolean);
-
-/** The choices, as the server's `LearningPlan` takes them. */
-export function plan() {
-  const { fields, columns } = choices;
-  const given = FILE_OPTIONS.filter((option) => fields[option]);
-  return {
-    task: fields.task ?? "learn",
-    missing: gapLabels(fields.missing ?? ""),
-    strays_are_gaps: "strays" in fields,
-    file: Object.fromEntries(given.map((option) => [option, fields[option]])),
-    columns,
-    numbers: "numbers" in fields,
-    lags: Number(fields.lags || 1),
-  };
-}
 
 /** @type {Inquiry<Preview>} */
 const preview = new Inquiry("columns", () => (dialog.box.open ? plan() : null), {
@@ -67,8 +45,7 @@ const preview = new Inquiry("columns", () => (dialog.box.open ? plan() : null), 
 
 /** @param {Partial<typeof choices>} change */
 function choose(change) {
-  choices = { ...choices, ...change };
-  remember("learning", choices);
+  changeChoices(change);
   dialog.complain("");
   draw();
 }
@@ -137,34 +114,16 @@ function draw() {
   preview.refresh();
 }
 
-function readForm() {
-  const pairs = [...new FormData(dialog.form)].map(([name, value]) => [name, String(value)]);
-  choose({ fields: Object.fromEntries(pairs) });
-}
-
 /** Show the dialog for this tab's table, with the choices last made. */
 export function showLearningDialog(complaint = "") {
-  for (const field of dialog.form.querySelectorAll("input[name]")) {
-    if (!(field instanceof HTMLInputElement)) continue;
-    const value = choices.fields[field.name] ?? (field.name === "task" ? "learn" : "");
-    if (field.type === "text") field.value = value;
-    else if (field.type === "number") field.value = value || "1";
-    else field.checked = field.value === value;
-    field.disabled = field.value.startsWith("fit") && field.name === "task" && !state.nodes.size;
-  }
+  fillFields(dialog);
+  for (const field of dialog.form.querySelectorAll("[name=task][value^=fit]"))
+    field.toggleAttribute("disabled", !state.nodes.size);
   byId("data-heading").textContent = `Learn from ${state.view?.table}`;
   dialog.open();
+  if (!preview.isCurrent) preview.answer = null; // it may list another table's columns
   draw();
   dialog.complain(complaint);
-}
-
-/** Make it this tab's table. Says whether that was done. @param {File} file */
-export async function holdTable(file) {
-  if (!(await act("hold_table", { name: file.name }, file))) return false;
-  uploads += 1;
-  preview.answer = null;
-  choose({ fields: {}, columns: [] });
-  return true;
 }
 
 /** @param {File} file */
@@ -185,9 +144,7 @@ async function start() {
 }
 
 export function startLearningDialog() {
-  dialog.form.addEventListener("input", ({ target }) => {
-    if (target instanceof HTMLInputElement && target.name) readForm();
-  });
+  addReadingFields(dialog, () => choose({}));
   dialog.onSubmit(start);
   on(["view"], draw);
 }

@@ -20,6 +20,10 @@ import { labelOf, select, state } from "../store.js";
 
 const ALPHABET = new Intl.Collator(undefined, { numeric: true });
 
+/** In the order of their cards' names. @param {typeof state.network.nodes} nodes */
+export const alphabetical = (nodes) =>
+  nodes.toSorted((a, b) => ALPHABET.compare(labelOf(a.name), labelOf(b.name)));
+
 /**
  * An inquiry's answer, which is marked unless it is current.
  * @template T
@@ -72,10 +76,9 @@ export function chooser(label, options, chosen, choose) {
  * @param {(id: number | null) => void} choose
  */
 export function nodeChooser(label, chosen, choose, nodes = state.network.nodes) {
-  const options = nodes.map(
+  const options = alphabetical(nodes).map(
     ({ id, name }) => /** @type {[string, string]} */ ([String(id), labelOf(name)]),
   );
-  options.sort((a, b) => ALPHABET.compare(a[1], b[1]));
   return chooser(label, [["", "Choose a node…"], ...options], String(chosen), (value) =>
     choose(Number(value) || null),
   );
@@ -116,4 +119,15 @@ export function ranked(subject, figure, share, ...details) {
   );
   const bar = element("div", { class: "meter", style: `width:${100 * share}%` });
   return element("li", {}, line, bar, ...details);
+}
+
+/**
+ * A check box. It is a button, since a redraw cannot tick a real one.
+ * @param {string} label
+ * @param {boolean} isTicked
+ * @param {() => unknown} onclick
+ */
+export function tickBox(label, isTicked, onclick, isLabelShown = true) {
+  const looks = { class: "tick", role: "checkbox", "aria-checked": String(isTicked) };
+  return element("button", { ...looks, "aria-label": label, onclick }, isLabelShown && label);
 }

@@ -3,11 +3,12 @@
 import { beliefs, freshness } from "../beliefs.js";
 import { element } from "../dom.js";
 import { cards } from "../graph/cards.js";
+import { uploads } from "../held-table.js";
 import { Inquiry } from "../inquiry.js";
-import { uploads } from "../learning/dialog.js";
 import { recall, remember } from "../memory.js";
 import { percent } from "../numbers.js";
 import { answerOf, hint, nodeChooser } from "../panels/parts.js";
+import { onStepKeys } from "../step-keys.js";
 import { announce, labelOf, nodeWithId, on, state } from "../store.js";
 import { act } from "../sync.js";
 import { noted, written } from "./parts.js";
@@ -25,8 +26,6 @@ import { networkAndTable, reading, tableLine } from "./table.js";
  * @property {string[]} notes
  */
 
-/** @type {Record<string, number>} */
-const STEPS = { "[": -1, "]": 1 };
 const MOST_OTHERS = 6;
 
 const place = recall("case", { row: 1, heldOut: /** @type {number | null} */ (null) });
@@ -87,12 +86,12 @@ function verdict({ heldOut, truth }) {
   const value = truth.state === null ? written(truth.value, 6) : node.shown[truth.state];
   const fact = [`${labelOf(node.name)} is really `, element("strong", {}, value), "."];
   if (truth.state === null || !caseOnShow() || freshness() !== "current")
-    return element("p", { class: "truth" }, ...fact);
+    return element("p", { class: "note truth" }, ...fact);
   const chances = node.stateIds.map((id) => beliefs.now.get(id) ?? 0);
   const [own, most] = [chances[truth.state] ?? 0, Math.max(...chances)];
   const rival = `but ${node.shown[chances.indexOf(most)]} ${percent(most)}`;
   const opinion = ` The network gives that ${percent(own)}, ${own < most ? rival : "the most"}.`;
-  return element("p", { class: "truth" }, ...fact, opinion);
+  return element("p", { class: "note truth" }, ...fact, opinion);
 }
 
 /** @param {Case} found */
@@ -175,10 +174,10 @@ export function startCases(isInSight) {
     bar?.classList.add("true");
     marked = bar;
   });
-  document.addEventListener("keydown", ({ key, target, metaKey, ctrlKey, altKey }) => {
-    const by = STEPS[key];
-    const isCommand = metaKey || (ctrlKey && !altKey); // some keyboards need AltGr for a bracket
-    if (!by || isCommand || target instanceof HTMLInputElement) return;
-    if (isInSight() && reading() && !document.querySelector("dialog[open]")) goTo(place.row + by);
-  });
+  onStepKeys(
+    "[",
+    "]",
+    () => isInSight() && reading() !== null,
+    (by) => goTo(place.row + by),
+  );
 }

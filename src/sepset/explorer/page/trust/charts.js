@@ -1,9 +1,8 @@
 /** A target's predictions against the truth: the confusion matrix and the calibration plot. */
 
 import { element } from "../dom.js";
-import { percent, rounded } from "../numbers.js";
+import { counted, percent, rounded } from "../numbers.js";
 import { shownState } from "../store.js";
-import { counted } from "./parts.js";
 
 /**
  * @typedef {{state: string, predicted: number, observed: number, rows: number}} Tenth

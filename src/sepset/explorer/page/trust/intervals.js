@@ -2,10 +2,10 @@
 
 import { element } from "../dom.js";
 import { Inquiry } from "../inquiry.js";
-import { percent } from "../numbers.js";
-import { answerOf, hint, nodeChooser, nodeLink, ranked } from "../panels/parts.js";
+import { counted, percent } from "../numbers.js";
+import { answerOf, hint, nodeChooser, nodeLink, ranked, tickBox } from "../panels/parts.js";
 import { nodeWithId, select, state } from "../store.js";
-import { condition, counted, noted, tickBox, written } from "./parts.js";
+import { condition, noted, written } from "./parts.js";
 import { areWhiskersOn, hasCounts, toggleWhiskers } from "./whiskers.js";
 
 /** @import { Interval, Intervals, Reliance } from "./whiskers.js" */
@@ -49,7 +49,9 @@ function show({ intervals: [interval], notes }) {
   const reliances = interval.restsOn.length
     ? [
         element("h3", {}, "Where the doubt comes from"),
-        hint("More data for these rows of the tables would narrow it most."),
+        hint(
+          "More data for these rows of the tables would narrow it most. The counts include the prior.",
+        ),
         element("ol", { class: "ranked" }, ...interval.restsOn.map(reliance)),
       ]
     : [];

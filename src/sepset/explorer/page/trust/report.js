@@ -4,32 +4,34 @@ import { element } from "../dom.js";
 import { download } from "../files.js";
 import { tabId } from "../memory.js";
 import { messageOf } from "../notices.js";
-import { hint } from "../panels/parts.js";
+import { hint, tickBox } from "../panels/parts.js";
 import { targetChooser, targetNames } from "../panels/targets.js";
 import { call } from "../server.js";
 import { announce, state } from "../store.js";
-import { tickBox } from "./parts.js";
-import { reading, tableLine } from "./table.js";
+import { networkAndTable, reading, tableLine } from "./table.js";
 
 let [isValidated, isWriting] = [true, false];
-let complaint = "";
+/** Why the last report failed, and what it was to be of. */
+let complaint = { text: "", subject: "" };
+
+const about = () => ({ reading: isValidated ? reading() : null, targets: targetNames() });
+const subject = () => JSON.stringify([networkAndTable(), about()]);
 
 function toggleValidation() {
-  [isValidated, complaint] = [!isValidated, ""];
+  isValidated = !isValidated;
   announce("panels");
 }
 
 async function write() {
   if (isWriting) return;
-  [isWriting, complaint] = [true, ""];
+  [isWriting, complaint] = [true, { text: "", subject: subject() }];
   announce("panels");
   const name = `${state.network.name} report.html`;
   const caller = { tab: tabId, revision: state.view?.revision };
-  const about = { reading: isValidated ? reading() : null, targets: targetNames() };
   try {
-    download(name, await call("ask/report", { ...caller, ...about }));
+    download(name, await call("ask/report", { ...caller, ...about() }));
   } catch (error) {
-    complaint = messageOf(error);
+    complaint.text = messageOf(error);
   }
   isWriting = false;
   announce("panels");
@@ -37,9 +39,6 @@ async function write() {
 
 /** @type {import("../panels/parts.js").Panel} */
 export const reportView = {
-  open() {
-    complaint = "";
-  },
   draw: () => [
     hint(
       "One page for someone else to read or print: the picture, the arcs' strengths, every table, and the Python that repeats it.",
@@ -60,6 +59,8 @@ export const reportView = {
         isWriting ? "Writing…" : "Download the report",
       ),
     ),
-    complaint && element("p", { class: "problem", role: "alert" }, complaint),
+    complaint.text &&
+      complaint.subject === subject() &&
+      element("p", { class: "problem", role: "alert" }, complaint.text),
   ],
 };

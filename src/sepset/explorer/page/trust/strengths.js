@@ -3,11 +3,12 @@
 import { freshness } from "../beliefs.js";
 import { element } from "../dom.js";
 import { drawn } from "../graph/arcs.js";
+import { addLegend, addTip, measureArc } from "../graph/overlays.js";
 import { Inquiry } from "../inquiry.js";
 import { recall, remember } from "../memory.js";
-import { answerOf, chooser, hint, nodeLink, ranked } from "../panels/parts.js";
+import { answerOf, chooser, hint, nodeLink, ranked, tickBox } from "../panels/parts.js";
 import { announce, isBuilding, on, state } from "../store.js";
-import { addLegend, addTip, isNetwork, measureArc, noted, tickBox, written } from "./parts.js";
+import { isNetwork, noted, written } from "./parts.js";
 import { networkAndTable, reading, tableLine } from "./table.js";
 
 /**

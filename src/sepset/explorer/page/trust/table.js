@@ -1,8 +1,9 @@
-/** This tab's table of data. It is the learning dialog's, and is read as that dialog says. */
+/** This tab's table of data, as the Trust panel names it and asks about it. */
 
 import { element } from "../dom.js";
 import { choose } from "../files.js";
-import { holdTable, plan, showLearningDialog, uploads } from "../learning/dialog.js";
+import { holdTable, plan, uploads } from "../held-table.js";
+import { showLearningDialog } from "../learning/dialog.js";
 import { hint } from "../panels/parts.js";
 import { announce, state } from "../store.js";
 

@@ -2,11 +2,12 @@
 
 import { element } from "../dom.js";
 import { Inquiry } from "../inquiry.js";
+import { counted } from "../numbers.js";
 import { answerOf, chooser, hint } from "../panels/parts.js";
 import { pickTarget, targetChooser, targetNames } from "../panels/targets.js";
 import { announce, labelOf, shownState, state } from "../store.js";
 import { calibrationPlot, confusionMatrix } from "./charts.js";
-import { counted, noted, written } from "./parts.js";
+import { noted, written } from "./parts.js";
 import { networkAndTable, reading, tableLine } from "./table.js";
 
 /**

@@ -6,13 +6,14 @@
 import { freshness } from "../beliefs.js";
 import { byId } from "../dom.js";
 import { cards } from "../graph/cards.js";
+import { addLegend } from "../graph/overlays.js";
 import { inSight, isFar } from "../graph/viewport.js";
 import { Inquiry } from "../inquiry.js";
 import { recall, remember, tabId } from "../memory.js";
 import { messageOf, notify } from "../notices.js";
 import { call, Refusal, Unreachable } from "../server.js";
 import { announce, isBuilding, on, state } from "../store.js";
-import { addLegend, isNetwork } from "./parts.js";
+import { isNetwork } from "./parts.js";
 
 /**
  * @typedef {{name: string, parents: [string, string][], rows: number, share: number}} Reliance
