@@ -1,4 +1,5 @@
 import re
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -262,14 +263,12 @@ def test_undo_while_asking_stops_at_the_last_edit(visit):
     expect(card(page, "MaryCalls")).to_be_visible()
 
 
-@pytest.mark.parametrize("mode", ["Ask", "Build"])
-def test_a_double_click_from_far_out_only_zooms(visit, mode):
+def test_a_double_click_from_far_out_only_zooms(visit):
     page = visit(ss.example("car"))
-    button(page, mode).click()
-    for name in ("Battery", "Alternator", None):
-        button(page, "Fit").click()
-        for _ in range(5):
-            button(page, "Zoom out").click()
+    for mode, name in product(["Ask", "Build"], ["Battery", "Alternator", None]):
+        for each in (mode, "Fit"):
+            button(page, each).press("Enter")
+        button(page, "Zoom out").click(click_count=5)
         expect(page.locator("#world.far")).to_have_count(1)
         page.mouse.dblclick(*(middle(card(page, name)) if name else (30, 100)), delay=30)
         expect(page.locator("#world.far")).to_have_count(0)

@@ -171,3 +171,12 @@ def test_learning_keeps_numbers_as_numbers():
     assert described == ["2 stat", "2 stat", "A numb", "A numb", "3 bins", "A numb"]
     expected = ss.learn(path, continuous=["flipper", "mass", "eggs"], bins={"dive": 3})
     assert plan.run(path, BIRDS, False) == expected
+
+
+def test_saving_the_graph_alone_leaves_the_work_unsaved():
+    desk = Desk(BIRDS)
+    desk.do("retitle_node", name="mass", to="Mass")
+    with pytest.warns(ss.SepsetWarning) as told:
+        assert set(desk.saved("birds.dagitty").arcs) == set(BIRDS.dag.arcs)
+    assert "no place for states or tables" in str(told[-1].message)
+    assert desk.workspace.unsaved

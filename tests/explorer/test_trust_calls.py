@@ -9,11 +9,11 @@ import pytest
 
 import sepset as ss
 from sepset.explorer.calls import calls_on
+from sepset.explorer.held_table import HeldTable
 from sepset.explorer.scene import Finding
-from sepset.explorer.transfers import Upload
+from sepset.explorer.temporary_files import Upload
 from sepset.explorer.trust import checks
 from sepset.explorer.trust.cases import case_of
-from sepset.explorer.held_table import HeldTable
 from sepset.explorer.workspace import Caller, StaleRevision, Workspace
 
 FLU = ss.example("flu")

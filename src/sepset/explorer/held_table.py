@@ -7,7 +7,7 @@ from typing import Any
 
 import sepset as ss
 from sepset.explorer.learning_plans import column_for
-from sepset.explorer.transfers import Upload, shown_as
+from sepset.explorer.temporary_files import Upload, shown_as
 from sepset.reporting.origin import Origin
 
 Reading = Mapping[str, Any]

@@ -12,7 +12,7 @@ from sepset.explorer.child_process import ChildProcess
 from sepset.explorer.document import Document
 from sepset.explorer.learning_plans import LearningPlan
 from sepset.explorer.scene import Scene
-from sepset.explorer.transfers import Upload, shown_as, stem_and_extension
+from sepset.explorer.temporary_files import Upload, shown_as, stem_and_extension
 from sepset.explorer.wording import for_page
 
 _serials = count(1)

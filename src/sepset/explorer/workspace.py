@@ -16,7 +16,7 @@ from sepset.explorer.learning_jobs import LearningJob
 from sepset.explorer.learning_plans import LearningPlan
 from sepset.explorer.models import Model
 from sepset.explorer.scene import Scene
-from sepset.explorer.transfers import Upload
+from sepset.explorer.temporary_files import Upload
 from sepset.model.evidence import Given
 
 

@@ -9,11 +9,11 @@ from dataclasses import replace
 from typing import Any
 
 from sepset.explorer.conflicts import wording_conflicts
+from sepset.explorer.held_table import HeldTable, Reading
 from sepset.explorer.scene import Scene
 from sepset.explorer.trust import checks, doubt
 from sepset.explorer.trust.answers import noting
 from sepset.explorer.trust.cases import Case, case_of
-from sepset.explorer.held_table import HeldTable, Reading
 from sepset.explorer.workspace import Caller, Workspace
 
 

@@ -8,9 +8,9 @@ import sepset as ss
 from sepset.checks import whole
 from sepset.errors import collecting_warnings, counted, warn
 from sepset.explorer.blank_nodes import blank, finding_in
-from sepset.explorer.scene import Finding
-from sepset.explorer.transfers import Upload
 from sepset.explorer.held_table import HeldTable
+from sepset.explorer.scene import Finding
+from sepset.explorer.temporary_files import Upload
 from sepset.validation.cells import cells_for
 
 if TYPE_CHECKING:

@@ -7,9 +7,9 @@ from typing import Any
 
 import sepset as ss
 from sepset.errors import collecting_warnings
-from sepset.explorer.transfers import shown_as, stem_and_extension, temporary_path_for
-from sepset.explorer.trust.answers import for_json, noting
 from sepset.explorer.held_table import HeldTable
+from sepset.explorer.temporary_files import shown_as, stem_and_extension, temporary_path_for
+from sepset.explorer.trust.answers import for_json, noting
 from sepset.reporting.origin import Origin
 from sepset.validation.target_scores import MEASURES
 
