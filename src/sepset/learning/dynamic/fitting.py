@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from sepset.context import Context
-from sepset.errors import DataError
+from sepset.errors import DataError, listing, warn
 from sepset.learning.dynamic.em import ImpossibleSequence, sequence_em
 from sepset.learning.parameters.em import (
     DEFAULT_LIMITS,
