@@ -20,8 +20,9 @@ from sepset.compiling.arrays import aligned
 from sepset.compiling.vectors import LANES, load, plus, store, times
 from sepset.context import Context
 from sepset.engine.evidence import CodedEvidence
+from sepset.engine.lanes.slices import slice_of
 from sepset.engine.outputs import Marginals
-from sepset.engine.program import prepare
+from sepset.engine.program import Program, prepare
 from sepset.inference.variable_index import index_of
 from sepset.threads import run_jobs
 
@@ -44,6 +45,14 @@ def on_every_core(work: partial[object]) -> float:
     """Return the seconds for one call, while every core makes one."""
     n = Context().n_threads
     return harness.best_time(lambda: run_jobs(range(n), lambda stop: lambda job: work(), n), 5) / n
+
+
+def terms_for_a_row(program: Program, evidence: CodedEvidence) -> int:
+    """The mean over the rows, in whatever slice of the circuit each is run."""
+    whole, groups = program._executor._circuit, program._executor._groups(evidence)
+    terms = [len(slice_of(whole, group.is_out, False).code.terms) / 2 for group in groups]
+    rows = [len(group.rows) for group in groups]
+    return round(np.average(terms, weights=rows)) if groups else len(whole.code.terms) // 2
 
 
 def limits(folder: Path, seed: int) -> None:
@@ -73,7 +82,7 @@ def limits(folder: Path, seed: int) -> None:
             1e6 * harness.best_time(work, 5) / n_rows
             for work in (partial(program.run, evidence), partial(ss.posteriors, net, frame))
         )
-        n_terms = program._executor._built.size.n_terms
+        n_terms = terms_for_a_row(program, evidence)
         limit = 1e6 * (n_terms * per_term + program.n_slots * per_number)
         harness.print_row(
             [name, f"{n_terms:,}", program.n_slots, limit, engine, whole, whole / limit]
