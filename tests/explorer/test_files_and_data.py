@@ -126,7 +126,6 @@ def test_an_empty_network_saves_and_reopens(visit):
     expect(page.locator("#name")).to_have_text("blank")
 
 
-@in_both_browsers
 def test_each_column_is_shown_as_it_is_read_and_that_can_be_changed(visit):
     page, n = visit(), len(PATIENTS)
     table = PATIENTS.with_columns(

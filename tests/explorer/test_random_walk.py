@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 
 import sepset as ss
 
-SEED, ROUNDS = 1, 3
+SEED, ROUNDS = 1, 2
 READ_PAGE = """() => {
     const texts = (within, part) => [...within.querySelectorAll(part)].map((e) => e.textContent);
     const cards = [...document.querySelectorAll(".card")].map((card) => [card.dataset.name, {

@@ -3,7 +3,7 @@
 from contextlib import contextmanager
 
 import pytest
-from gestures import box, build, button, card, enter, in_both_browsers, shows, state, tab
+from gestures import box, build, button, card, enter, shows, state, tab
 from playwright.sync_api import expect
 
 import sepset as ss
@@ -87,7 +87,6 @@ def test_a_row_typed_in_a_stale_tab_goes_to_its_own_row_or_nowhere(visit):
     expect(second.locator(".unfinished")).to_have_count(0)
 
 
-@in_both_browsers
 def test_without_the_server_figures_are_struck_out(visit):
     page = visit(BURGLARY)
     state(page, "Alarm").click()

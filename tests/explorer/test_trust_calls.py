@@ -202,5 +202,5 @@ def test_the_report_names_the_table_and_no_path(fitted, monkeypatch):
     assert "my _ward_.csv" in page
     assert "sepset-" not in page
     monkeypatch.setitem(sys.modules, "jinja2", None)
-    with pytest.raises(ss.MissingExtra, match=r"pip install 'sepset\[report\]'"):
+    with pytest.raises(ss.MissingExtra, match=r"sepset\[report\].*pip install .*jinja2"):
         call("ask/report", reading=None, targets=[])

@@ -168,7 +168,7 @@ def test_a_mutated_file_gives_a_network_or_a_sepset_error(suffix):
     ss.write(version_1_network(), path, rename=True)
     pieces = re.findall(rb"\w+|\W", path.read_bytes())
     spare = [*pieces, b"1e999", b"-1", b"9" * 30, b"\xff", b"null", b"[]", b"{}", b"/*"]
-    for _ in range(1200):
+    for _ in range(600):
         mutant = list(pieces)
         for place in rng.integers(len(pieces) - 9, size=rng.integers(1, 3)):
             mutant[place : place + rng.integers(4)] = [

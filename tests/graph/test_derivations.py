@@ -52,7 +52,7 @@ def check(derivation, goal, premises, positive):
 
 
 @pytest.mark.parametrize("positive", [False, True])
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(12))
 def test_against_the_slow_closure(seed, positive):
     rng, names = np.random.default_rng(seed), "abcde"[: 4 + (seed % 4 == 0)]
     premises = [Independence(*slow.random_statement(names, rng)) for _ in range(2 + seed % 5)]

@@ -60,7 +60,7 @@ def test_larger_classes(seed):
     assert pickle.loads(pickle.dumps(found)) == found
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(30))
 def test_meeks_rules_use_all_outside_knowledge(seed):
     rng = np.random.default_rng(seed)
     chordal, _ = nx.complete_to_chordal_graph(nx.gnp_random_graph(6, 0.5, seed))

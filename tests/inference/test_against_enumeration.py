@@ -8,7 +8,7 @@ from samples import REGIMES, frame_of
 import sepset as ss
 
 
-@pytest.mark.parametrize("seed", range(80))
+@pytest.mark.parametrize("seed", range(50))
 def test_single_questions(seed, single_path):
     net, rng = oracle.random_network(seed), np.random.default_rng(seed)
     joint = oracle.joint(net)

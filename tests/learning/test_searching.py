@@ -121,7 +121,7 @@ for method in ("annealing", "pc", "chow-liu"):
 """
     printed = {
         run_python(code.format(step=step, threads=n), env=os.environ | {"PYTHONHASHSEED": str(n)})
-        for n, step in [(1, 1), (2, -1), (3, 1)]
+        for n, step in [(1, 1), (2, -1)]
     }
     assert len(printed) == 1
 

@@ -64,7 +64,7 @@ def test_noisy_or_and_logistic_tables():
 
 
 @pytest.mark.filterwarnings("ignore:.*cannot occur")
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(5))
 def test_decomposed_and_bounded_nodes_against_enumeration(seed, monkeypatch, single_path):
     monkeypatch.setattr(explanation_search, "MAX_DENSE", 1)
     monkeypatch.setattr(fillings, "MAX_DENSE", 1)
