@@ -36,7 +36,7 @@ SHARED_TREE = "shared-tree"  # one circuit for all rows
 PER_ROW = "per-row"  # a plan for each row
 ONE_PATTERN = "one-pattern"  # a few rows that observe the same variables: NumPy, if they are small
 
-_MAX_SAMPLE_ROWS, _ROWS_PER_SAMPLE = 6, 64
+_MAX_SAMPLE_ROWS, _ROWS_PER_SAMPLE = 24, 64  # with fewer, the rare heavy rows are often missed
 
 # Nanoseconds of one core, measured on the standard networks. Only their ratios matter.
 _ROW_PER_MEMBER, _ROW_PER_TERM, _ROW_PER_LEAF_ENTRY = 500.0, 1.7, 3.0
