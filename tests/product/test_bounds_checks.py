@@ -17,6 +17,7 @@ CHECKED = [
     "inference/test_prepared.py",
     "engine/test_likelihoods_by_row.py",
     "engine/test_large_jobs.py",
+    "engine/test_chains.py",
     "learning/test_kernels.py",
 ]
 # These answer in the interpreter or in NumPy, or only repeat what others ask of the kernels.

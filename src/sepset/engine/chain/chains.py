@@ -9,7 +9,7 @@ import numpy as np
 
 from sepset.compiling import NONE, Floats, Ints, check_range
 from sepset.compiling.arrays import LANES, aligned
-from sepset.engine.chain import kernels, log_kernels
+from sepset.engine.chain import few_states, kernels, log_kernels
 from sepset.engine.chain.kernels import FLOOR, SPARE_BELIEFS, Messages, Numbers, Sparse, Sums
 from sepset.engine.chain.links import Arrays, Shape
 from sepset.threads import run_jobs
@@ -41,6 +41,7 @@ class Chains:
     ) -> None:
         self.shape, self.links, self._n_threads = shape, shape.links, n_threads
         self._transitions, self._emissions, self._edges = transitions, emissions, edges
+        self._kernels = few_states if shape.most_states <= few_states.MOST_STATES else kernels
         wanted = shape.transitions.start[-1], shape.emissions.start[-1], self.links.edge[-1]
         if (len(transitions), len(emissions), len(edges)) != wanted:
             raise ValueError("The numbers do not fit the chains.")
@@ -58,7 +59,7 @@ class Chains:
         )
         if not needs_logs.all():
             edges[:] = _floored(edges)
-            self._last_prediction = self._run(kernels.forward, False)
+            self._last_prediction = self._run(self._kernels.forward, False)
             with np.errstate(all="ignore"):
                 logs = np.log(logs)
             for arrays, scales in zip(
@@ -117,7 +118,10 @@ class Chains:
         if len(sums[0].weight) != len(found.needs_logs) or len(last) not in (0, links.size[-1]):
             raise ValueError("The numbers do not fit the chains.")
         self._run(
-            kernels.backward, False, lambda job: (last, sums[job], smooths, weights is None), jobs
+            self._kernels.backward,
+            False,
+            lambda job: (last, sums[job], smooths, weights is None),
+            jobs,
         )
         for each in sums if weights is not None and not found.needs_logs.all() else ():
             each.pairs[:] *= self._plain.transitions

@@ -31,7 +31,7 @@ from sepset.compiling.vectors import (
 )
 from sepset.engine.chain.links import Links
 
-FLOOR, _SAFE = 1e-150, 1e-60
+FLOOR, SAFE = 1e-150, 1e-60
 ABREAST = 8  # chains take their steps in turn, since each step waits long for the one before it
 SPARE_BELIEFS = ABREAST + 2
 
@@ -130,10 +130,10 @@ def _step_forward(
             store(messages.spare, j, predicted)
         own = times(predicted, load_some(numbers.emissions, links.emission[t] + j, n - j))
         store(joint, j, own)
-        is_faint = only_where(reaches(spread(_SAFE), predicted), predicted)
+        is_faint = only_where(reaches(spread(SAFE), predicted), predicted)
         sums = plus(sums, either(is_faint, spread(-inf), own))
     messages.totals[t] = whole = total(sums)
-    if not whole >= _SAFE:
+    if not whole >= SAFE:
         messages.needs_logs[c] = 1
         return
     for j in range(0, n, LANES):
