@@ -88,7 +88,7 @@ def test_a_mean_has_the_interval_of_its_regression():
 
 
 def with_parameters(net, flat):
-    """Each node's grid is moved by some of the numbers, in ways that leave no direction idle."""
+    """Each node's grid is moved by some of the numbers."""
     nodes, flat = [], iter(flat)
     for node in net.values():
         grid = node._local._grid(node._family).numbers.copy()
@@ -127,7 +127,8 @@ def test_the_width_is_that_of_the_numerical_information(truth, share, target, gi
     slopes = (
         np.array([value_of(ss.query(m, target, given)) - value_of(found) for m in moved]) / 1e-5
     )
-    sd = np.sqrt(slopes @ np.linalg.solve(scores @ scores.T, slopes))
+    # A fitted Softmax weighs all of a parent's states beside its bias, so one direction is idle.
+    sd = np.linalg.norm(np.linalg.pinv(scores, rtol=1e-4) @ slopes)
     assert width_of(found) == pytest.approx(2 * 1.96 * sd, rel=0.06)
 
 
