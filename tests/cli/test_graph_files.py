@@ -24,7 +24,7 @@ def test_fit_takes_states_and_bins(sepset):
     sepset("fit g.dagitty d.csv --states u=2 --states y=b,a --bins x=10,20 -o n.json")
     net = ss.read("n.json")
     assert (len(net["u"].states), len(net["x"].states), net["y"].states) == (2, 3, ("b", "a"))
-    assert "--bins 3 has no effect" in sepset("fit n.json d.csv --bins 3").err
+    assert "--bins 3 has no effect, since no variable" in sepset("fit n.json d.csv --bins 3").err
     assert "keeps its states and bins" in sepset("fit n.json d.csv --bins 3 --continuous").err
 
 

@@ -208,3 +208,13 @@ def test_a_variance_beyond_a_float_is_refused():
     net = ss.Network([ss.GaussianNode("x0", table=ss.Normal(0, 1)), *steps])
     with pytest.raises(ss.InvalidModel, match="variance of 'x5' is too large"):
         ss.query(net, "x5")
+
+
+@pytest.mark.parametrize("mean", [400, 800])
+def test_an_sd_beyond_a_float_is_infinite_once_a_transform_is_undone(mean):
+    normals = {"near": ss.Normal(0, 1), "far": ss.Normal(mean, 1)}
+    roots = [ss.Node("a", list(normals), table=[0.5, 0.5])]
+    net = ss.Network([*roots, ss.GaussianNode("x", ["a"], normals, transform=ss.Asinh(1))])
+    assert ss.query(net, "x").sd == np.inf
+    sds = ss.posteriors(net, {"a": [None, "near"]}, "x")["x"][:, 1]
+    assert sds == pytest.approx([np.inf, np.sqrt(np.expm1(2) / 2)])

@@ -145,3 +145,10 @@ def test_only_a_column_that_the_record_does_not_explain_is_warned_of():
     page = page_of(net, cases.head(20).with_columns(Deck=pl.lit("C")))
     assert page.text.count("Passed over") == 1
     assert "Passed over 1 column matching no variable: 'Deck'." in page.text
+
+
+def test_a_regressions_mean_is_called_an_intercept():
+    root = ss.GaussianNode("x", table=ss.Normal(0, 1))
+    child = ss.GaussianNode("y", ["x"], ss.Normal(3, 1, {"x": 2}))
+    assert "intercept" not in page_of(ss.Network([root])).text
+    assert page_of(ss.Network([root, child])).text.count("The mean is an intercept") == 1

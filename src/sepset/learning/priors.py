@@ -67,6 +67,12 @@ class NetworkPrior:
 
     def __post_init__(self) -> None:
         check_network(self.network)
+        for name, node in self.network.items():
+            if node._states and node._family.continuous and self.network.dag.children(name):
+                raise InvalidArgument(
+                    f"A prior's rows have no exact distribution below {name!r}, which is a Softmax "
+                    "of numbers. Use a BDeu prior, and list the tables to keep under `fixed`."
+                )
         object.__setattr__(self, "rows", positive("A prior's number of rows", self.rows))
         own = by_name(self.rows_by_node, self.network.names, "rows_by_node")
         own = {name: positive(f"The prior's rows for {name!r}", own[name]) for name in own}

@@ -99,15 +99,15 @@ def default_bins(bins: object) -> BinRule | None:
     return None if bins is None else whole("bins", bins, 2)
 
 
-def warn_of_unused_bins(bins: object) -> None:
-    """Warn if `bins` was set for a table that has no column of many numbers."""
+def warn_of_unused_bins(bins: object, all_have_states: bool) -> None:
+    """Warn if `bins` was set for a table that has no column of many numbers to be binned."""
     is_default = isinstance(bins, Integral) and int(bins) == DEFAULT_BINS
-    if not (bins is None or is_default or isinstance(bins, Mapping)):
-        warn(
-            f"bins={bins!r} has no effect, since no column is binned by default. To bin one, "
-            "name it, as in bins={'age': 3}.",
-            "bins",
-        )
+    if bins is None or is_default or isinstance(bins, Mapping):
+        return
+    reason = "no column is binned by default. To bin one, name it, as in bins={'age': 3}."
+    if all_have_states:
+        reason = "no variable's states are left to be found. Leave it out."
+    warn(f"bins={bins!r} has no effect, since {reason}", "bins")
 
 
 def continuous_names(continuous: object) -> list[str]:

@@ -114,7 +114,7 @@ class SchemaFinder:
             found[name] = column.as_labels(name) if how is None else column.as_bins(name, how)
         warn_of_remarks([remark for column in profiles.values() for remark in column.remarks])
         if not any(column.has_many_numbers for column in profiles.values()):
-            warn_of_unused_bins(self.bins)
+            warn_of_unused_bins(self.bins, all_have_states=not profiles)
         for name, how in binnings.items():
             if isinstance(how, TargetBins):
                 edges = edges_for_target(found[name], how, found, self.raw)

@@ -14,6 +14,7 @@ from sepset.errors import InvalidArgument, InvalidModel, counted
 from sepset.files import PathLike
 from sepset.inference.interval import MayHaveInterval
 from sepset.model.continuous.node import GaussianNode
+from sepset.model.continuous.normal import mean_squares
 from sepset.plotting import new_axes, saved
 
 if TYPE_CHECKING:
@@ -108,7 +109,7 @@ class Mixture(MayHaveInterval):
     def sd(self) -> float:
         """The standard deviation of the whole mixture."""
         means, variances = self._own_moments
-        return sqrt(self.weights @ (variances + (means - self.mean) ** 2))
+        return sqrt(self.weights @ mean_squares(means, variances, self.mean))
 
     @property
     def standard_error(self) -> float | None:

@@ -11,6 +11,7 @@ from sepset.inference.continuous.likelihoods import GroupCases
 from sepset.inference.continuous.model import MixedRows
 from sepset.inference.continuous.solver import Solver
 from sepset.inference.slots import slots_of
+from sepset.model.continuous.normal import mean_squares
 from sepset.threads import run_jobs
 
 
@@ -79,7 +80,7 @@ def _mixed(
 ) -> tuple[Floats, Floats]:
     """The law of total variance, about the mean so that nothing cancels."""
     mean = cases.summed(np.where(weights > 0, means, 0) * weights)
-    spread = np.where(weights > 0, variances + (means - mean[cases.row]) ** 2, 0)
+    spread = np.where(weights > 0, mean_squares(means, variances, mean[cases.row]), 0)
     return mean, cases.summed(spread * weights)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from sepset.compiling import Floats
 from sepset.errors import InvalidModel
-from sepset.model.continuous.linear_gaussian import LinearGaussian
+from sepset.model.continuous.linear_gaussian import INTERCEPT, LinearGaussian
 from sepset.model.continuous.moments import Moments
 from sepset.model.continuous.normal import Normal
 from sepset.model.continuous.terms import Term, as_pair, term_speller, terms_of
@@ -98,6 +98,9 @@ class AdditiveGaussian(LinearGaussian):
     def _grid(self, family: Family) -> Grid:
         labels = [*_OWN_ROWS, *map(as_pair, terms_of(family))]
         return Grid(HEADINGS[:2], labels, HEADINGS[2:], "number", self._values[:, None])
+
+    def _grid_legend(self) -> str:
+        return INTERCEPT if self._for.parents else ""
 
     def _row_number(self, family: Family, key: object) -> int:
         if (own := (key, "") if isinstance(key, str) else key) in _OWN_ROWS:

@@ -17,6 +17,8 @@ from sepset.model.rows import check_table_size, describe_row, frozen, row_number
 
 Normals = Normal | Mapping[Any, Normal]
 
+INTERCEPT = "The mean is an intercept, to which the parents add by their weights."
+
 
 class LinearGaussian(LocalDistribution):
     """A `Normal` for each combination of the discrete parents' states.
@@ -156,6 +158,9 @@ class LinearGaussian(LocalDistribution):
         columns = ("mean", "sd", *(f"weight of {parent}" for parent in family.continuous))
         rows = self.parameters.reshape(-1, len(columns))
         return Grid(tuple(family.discrete), _keys(family), columns, "number", rows)
+
+    def _grid_legend(self) -> str:
+        return INTERCEPT if self._for.continuous else ""
 
     def _row_number(self, family: Family, key: object) -> int:
         labels = {parent: Labels(states) for parent, states in family.discrete.items()}

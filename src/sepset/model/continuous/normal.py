@@ -5,6 +5,9 @@ from numbers import Real
 from types import MappingProxyType
 from typing import Any, cast
 
+import numpy as np
+
+from sepset.compiling import Floats
 from sepset.errors import InvalidModel
 from sepset.model.continuous.terms import Term, as_term
 
@@ -67,3 +70,9 @@ def checked_number(role: str, value: Any) -> float:
     ):
         raise InvalidModel(f"{role} must be a finite number below {LARGEST:g}, not {value!r}.")
     return float(value) + 0.0
+
+
+def mean_squares(means: Floats, variances: Floats, about: Floats | float) -> Floats:
+    """Return each variable's mean square about a point. It is infinite if its variance is."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        return np.asarray(np.fmax(variances, variances + (means - about) ** 2))
