@@ -7,7 +7,17 @@ to the lower number. The cost is about linear in the edges of the triangulated g
 from math import inf
 from typing import NamedTuple
 
-from sepset.compiling import NONE, Floats, Ints, in_place, inner, kernel, new_floats, new_ints
+from sepset.compiling import (
+    NONE,
+    Floats,
+    Ints,
+    in_place,
+    inner,
+    kernel,
+    new_floats,
+    new_ints,
+    on_python_numbers,
+)
 from sepset.compiling.sets import Sets, count_of, members_of
 from sepset.engine.planning.moral_graph import (
     STALE_HEAD,
@@ -75,6 +85,7 @@ class _Ranking(NamedTuple):
     winner: Ints
 
 
+@on_python_numbers
 @in_place
 def _run(
     problem: Problem,

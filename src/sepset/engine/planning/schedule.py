@@ -9,7 +9,17 @@ steps. So all questions share one schedule, and nothing is ever divided.
 from math import inf
 from typing import NamedTuple
 
-from sepset.compiling import NONE, Floats, Ints, in_place, inner, kernel, new_floats, new_ints
+from sepset.compiling import (
+    NONE,
+    Floats,
+    Ints,
+    in_place,
+    inner,
+    kernel,
+    new_floats,
+    new_ints,
+    on_python_numbers,
+)
 from sepset.compiling.sets import Sets, count_of, members_of
 from sepset.engine.planning.elimination import Elimination, Problem
 
@@ -67,6 +77,7 @@ class _Buckets(NamedTuple):
     holders: Ints  # by axis: how many waiting tensors have it
 
 
+@on_python_numbers
 @in_place
 def _fill(problem: Problem, plan: Schedule, buckets: _Buckets, pool: Ints) -> int:
     for leaf in range(plan.unit):
@@ -167,6 +178,7 @@ def _add_step(problem: Problem, plan: Schedule, step: int, holders: Ints, stage:
     plan.axes.start[step + 1] = end
 
 
+@on_python_numbers
 @inner
 def _choose_readers(plan: Schedule, root: int, cost: Floats) -> None:
     for step in range(plan.unit + 1, root + 1):
