@@ -14,7 +14,7 @@ from typing import Any
 
 import harness
 import numpy as np
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Browser, Page, Playwright, sync_playwright
 
 import sepset as ss
 from sepset.explorer.document import Document
@@ -124,13 +124,18 @@ def milliseconds_a_frame(page: Page, steps: int = 60) -> float:
     return 1000 * seconds / steps
 
 
+def chromium(playwright: Playwright) -> Browser:
+    programs = map(shutil.which, ("chromium", "chromium-headless-shell"))
+    return playwright.chromium.launch(executable_path=next(filter(None, programs), None))
+
+
 def main() -> None:
     harness.print_machine("playwright")
     harness.print_head(
         ["network", "nodes", "first bars, s", "click, median ms", "slowest", "panning, ms a frame"]
     )
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = chromium(playwright)
         for name in sys.argv[2:] or ("alarm", "hailfinder", "pathfinder", "munin", *MADE_UP):
             net, case = model_and_case(name, rng := np.random.default_rng(0))
             if name in MADE_UP:  # so that the kernels are compiled

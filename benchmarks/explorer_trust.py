@@ -5,13 +5,12 @@ python benchmarks/explorer_trust.py NETWORKS_FOLDER [NETWORK ...]
 Each click comes while the whiskers of the one before are still being computed.
 """
 
-import shutil
 import sys
 from pathlib import Path
 
 import harness
 import numpy as np
-from explorer import CLICKS, click
+from explorer import CLICKS, chromium, click
 from playwright.sync_api import Page, sync_playwright
 
 import sepset as ss
@@ -31,8 +30,7 @@ def main() -> None:
     harness.print_machine("playwright")
     harness.print_head(["network", "nodes", "whiskers and widths", "click, median ms", "slowest"])
     with sync_playwright() as playwright:
-        programs = map(shutil.which, ("chromium", "chromium-headless-shell"))
-        browser = playwright.chromium.launch(executable_path=next(filter(None, programs), None))
+        browser = chromium(playwright)
         for name in sys.argv[2:] or ("win95pts", "pathfinder"):
             truth, rng = harness.load(Path(sys.argv[1]), name), np.random.default_rng(0)
             net = ss.fit(truth, ss.sample(truth, 2000, seed=0))

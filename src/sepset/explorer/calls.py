@@ -14,6 +14,7 @@ from sepset.explorer import cell_actions, transfers
 from sepset.explorer.actions import ACTIONS, fresh
 from sepset.explorer.conflicts import wording_conflicts
 from sepset.explorer.dynamic.sequences import sequences_in, with_sequence
+from sepset.explorer.head_start import HeadStart
 from sepset.explorer.held_table import Reading
 from sepset.explorer.learning_plans import LearningPlan
 from sepset.explorer.questions import QUESTIONS
@@ -29,6 +30,7 @@ ABOUT_THE_CARDS = {*(f"do/{name}" for name in ACTIONS), *(f"ask/{name}" for name
 
 def calls_on(workspace: Workspace) -> dict[str, Callable[..., Any]]:
     """Return the calls, by their paths."""
+    head_start = HeadStart()
 
     def do(step: Callable[..., object], caller: Caller, /, **arguments: Any) -> Any:
         checked_call(step, caller, **arguments)
@@ -37,7 +39,10 @@ def calls_on(workspace: Workspace) -> dict[str, Callable[..., Any]]:
     def act(action: Callable[..., Any], caller: Caller, /, **arguments: Any) -> None:
         typing = (caller.tab, arguments.get("name"), arguments.get("row"))
         step = partial(checked_call, action, **arguments)
+        before = workspace.scene
         workspace.change(caller, step, typing if action is cell_actions.set_cell else None)
+        if (after := workspace.scene).findings != before.findings:
+            head_start.begin(after)
 
     def ask(question: Callable[..., Any], caller: Caller, /, **arguments: Any) -> Any:
         with wording_conflicts(scene := workspace.scene_seen_by(caller)):
@@ -99,6 +104,7 @@ def calls_on(workspace: Workspace) -> dict[str, Callable[..., Any]]:
     return {
         **{f"do/{name}": partial(do, step) for name, step in steps.items()},
         **{f"ask/{name}": partial(ask, question) for name, question in QUESTIONS.items()},
+        "ask/beliefs": partial(ask, head_start.beliefs),
         **trust_calls(workspace),
         "ask/save": save,
         "ask/export": export,

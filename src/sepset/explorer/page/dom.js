@@ -3,7 +3,8 @@
 /** @typedef {Node | string | false | null | undefined} Child */
 /** @typedef {Record<string, string | number | boolean | undefined | ((event: any) => unknown)>} Attributes */
 
-const HANDLERS = ["onclick", "onchange", "oninput", "onkeydown", "onsubmit", "onblur", "onpaste"];
+/** The names of an element's handlers. Few have any. @type {WeakMap<Element, string[]>} */
+const handlers = new WeakMap();
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -14,8 +15,10 @@ const HANDLERS = ["onclick", "onchange", "oninput", "onkeydown", "onsubmit", "on
 export function element(tag, attributes = {}, ...children) {
   const made = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
-    if (typeof value === "function") Reflect.set(made, name, value);
-    else if (name === "style") made.style.cssText = String(value);
+    if (typeof value === "function") {
+      Reflect.set(made, name, value);
+      handlers.set(made, [...(handlers.get(made) ?? []), name]);
+    } else if (name === "style") made.style.cssText = String(value);
     else if (value !== false && value !== undefined) made.setAttribute(name, String(value));
   }
   made.append(...present(children));
@@ -61,7 +64,7 @@ function match(parent, children) {
   const wanted = present(children).map((each) =>
     typeof each === "string" ? new Text(each) : each,
   );
-  const old = [...parent.childNodes];
+  const old = childrenOf(parent);
   for (const surplus of old.slice(wanted.length)) surplus.remove();
   wanted.forEach((child, place) => {
     const kept = old[place];
@@ -82,21 +85,42 @@ function update(kept, model) {
     if (kept.value !== model.value) kept.value = model.value;
     kept.checked = model.checked;
   }
+  if (kept.hasAttributes() || model.hasAttributes()) copyAttributes(kept, model);
+  if (handlers.has(kept) || handlers.has(model)) copyHandlers(kept, model);
+  const chosen = model instanceof HTMLSelectElement ? model.selectedIndex : 0;
+  match(kept, childrenOf(model));
+  if (kept instanceof HTMLSelectElement) kept.selectedIndex = chosen;
+}
+
+/** @type {(kept: HTMLElement, model: HTMLElement) => void} */
+function copyAttributes(kept, model) {
   for (const name of new Set([...kept.getAttributeNames(), ...model.getAttributeNames()])) {
     const value = model.getAttribute(name);
     if (name === "open") continue; // that is the user's choice
     if (value === null) kept.removeAttribute(name);
+    else if (kept.getAttribute(name) === value) continue;
     else if (name === "style") kept.style.cssText = value;
-    else if (kept.getAttribute(name) !== value) kept.setAttribute(name, value);
+    else kept.setAttribute(name, value);
   }
-  for (const name of HANDLERS) Reflect.set(kept, name, Reflect.get(model, name));
-  const chosen = model instanceof HTMLSelectElement ? model.selectedIndex : 0;
-  match(kept, [...model.childNodes]);
-  if (kept instanceof HTMLSelectElement) kept.selectedIndex = chosen;
+}
+
+/** @type {(kept: HTMLElement, model: HTMLElement) => void} */
+function copyHandlers(kept, model) {
+  const names = handlers.get(model) ?? [];
+  for (const name of [...(handlers.get(kept) ?? []), ...names])
+    Reflect.set(kept, name, Reflect.get(model, name));
+  handlers.set(kept, names);
 }
 
 /** @param {Node} node */
-const keyOf = (node) => (node instanceof HTMLElement ? node.dataset.key : undefined);
+const keyOf = (node) => (node instanceof HTMLElement ? node.getAttribute("data-key") : null);
+
+/** Several times as fast as spreading `childNodes`. @param {Element} parent */
+function childrenOf(parent) {
+  const found = [];
+  for (let child = parent.firstChild; child; child = child.nextSibling) found.push(child);
+  return found;
+}
 
 /** @param {Child[]} children */
 const present = (children) =>

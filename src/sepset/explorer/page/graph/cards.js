@@ -5,7 +5,7 @@ import { byId, element } from "../dom.js";
 import { kind as modelKind } from "../kinds.js";
 import { percent } from "../numbers.js";
 import { labelOf, on, state } from "../store.js";
-import { inSight } from "./viewport.js";
+import { isInSight } from "./viewport.js";
 
 /** @import { Finding, Role, Variable } from "../types.js" */
 /** @typedef {Record<"button" | "change" | "figure", HTMLElement> & {shown?: string}} Row */
@@ -190,7 +190,7 @@ let catchingUp = 0;
 
 /** The cards in sight come first, and the others once those are on the screen. */
 function showBeliefs() {
-  state.network.nodes.filter(inSight()).forEach(showBeliefsOf);
+  state.network.nodes.filter(isInSight).forEach(showBeliefsOf);
   clearTimeout(catchingUp);
   catchingUp = setTimeout(() => state.network.nodes.forEach(showBeliefsOf), CATCH_UP_MILLISECONDS);
 }

@@ -27,14 +27,21 @@ function countInView() {
   byId("in-view").textContent = seen < all ? `${seen} of ${all} in view` : "";
 }
 
-/** Whether the whole of a card is on the canvas. @param {Variable} node */
-function isInside(node) {
+/**
+ * The pixels from the canvas's edges to a card's far sides (1), or its near sides (-1).
+ * @param {Variable} node
+ * @param {1 | -1} side
+ */
+function leastRoom(node, side) {
   const [x, y] = [view.x + node.x * view.scale, view.y + node.y * view.scale];
-  return (
-    Math.min(x, view.width - x) > (node.width * view.scale) / 2 &&
-    Math.min(y, view.height - y) > (node.height * view.scale) / 2
+  return Math.min(
+    Math.min(x, view.width - x) + (side * node.width * view.scale) / 2,
+    Math.min(y, view.height - y) + (side * node.height * view.scale) / 2,
   );
 }
+
+/** Whether the whole of a card is on the canvas. @param {Variable} node */
+const isInside = (node) => leastRoom(node, -1) > 0;
 
 /** While it moves, the browser shifts a finished image instead of drawing every card again. */
 function glide() {
@@ -58,12 +65,9 @@ export function pointAt({ clientX, clientY }) {
   return [(clientX - left - view.x) / view.scale, (clientY - top - view.y) / view.scale];
 }
 
-/** A test of whether any of a card is on the screen now. */
-export function inSight() {
-  const [left, top] = pointAt({ clientX: 0, clientY: 0 });
-  const [right, bottom] = pointAt({ clientX: innerWidth, clientY: innerHeight });
-  return (/** @type {Variable} */ { x, y, width, height }) =>
-    x + width > left && x - width < right && y + height > top && y - height < bottom;
+/** Whether any of a card is on the canvas. It forces no layout. @param {Variable} node */
+export function isInSight(node) {
+  return leastRoom(node, 1) > 0;
 }
 
 export function middle() {

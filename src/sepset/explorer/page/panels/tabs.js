@@ -83,4 +83,11 @@ function draw() {
   announce("marks");
 }
 
-export const startTabs = () => on(["view", "beliefs", "marks", "mode", "panels"], draw);
+export function startTabs() {
+  on(["beliefs", "marks", "mode", "panels"], draw);
+  on(["view"], () => {
+    // New findings are drawn with their beliefs. A frame before that would only delay those.
+    if (isBuilding() || freshness() !== "waiting") draw();
+    else byId("panel").ariaBusy = "true";
+  });
+}

@@ -7,7 +7,7 @@ import { freshness } from "../beliefs.js";
 import { byId } from "../dom.js";
 import { cards } from "../graph/cards.js";
 import { addLegend } from "../graph/overlays.js";
-import { inSight, isFar } from "../graph/viewport.js";
+import { isFar, isInSight } from "../graph/viewport.js";
 import { Inquiry } from "../inquiry.js";
 import { recall, remember, tabId } from "../memory.js";
 import { messageOf, notify } from "../notices.js";
@@ -77,7 +77,7 @@ function draw({ name, ranges }) {
 
 /** The nodes in sight that have bars, no sure state, and no whiskers yet. */
 const lacking = () =>
-  (isFar() ? [] : state.network.nodes.filter(inSight()))
+  (isFar() ? [] : state.network.nodes.filter(isInSight))
     .filter(({ name, states }) => states?.length > 0 && !shown.drawings.has(name))
     .map(({ name }) => name)
     .filter((name) => (state.findings.get(name)?.kind ?? "soft") === "soft");
