@@ -28,7 +28,7 @@ def climb(scorer: Scorer, start: Parents, budget: Budget, discount: float = 0.0)
         scores = iter(scorer.scores(lesser))
         for child, score, row, each in zip(changed, own.tolist(), extended, smaller, strict=True):
             adding[child], removing[child] = row - (score - discount), -np.inf
-            ceiling[child] = adding[child].max()
+            ceiling[child] = np.where(leads_to[child], -np.inf, adding[child]).max()
             for parent in each:
                 removing[child, parent] = next(scores) - score - discount
                 worth_a_look.add((child, parent))
@@ -57,7 +57,8 @@ def climb(scorer: Scorer, start: Parents, budget: Budget, discount: float = 0.0)
             families[child] = without(families[child], parent)
             by_ancestors = np.count_nonzero(leads_to, axis=0).argsort().tolist()
             leads_to = _closure([family[:-1] for family in families], by_ancestors)
-            parent, child, ceiling[:] = child, parent, adding.max(axis=1)
+            ceiling[:] = np.where(leads_to, -np.inf, adding).max(axis=1)
+            parent, child = child, parent
         if move != "remove":
             families[child] = with_parent(families[child], parent)
             leads_to[leads_to[:, parent]] |= leads_to[child]
