@@ -263,6 +263,17 @@ def test_undo_while_asking_stops_at_the_last_edit(visit):
     expect(card(page, "MaryCalls")).to_be_visible()
 
 
+def test_fit_shows_the_arcs_that_go_round_the_cards(visit):
+    names = [f"v{i}" for i in range(6)]
+    nodes = [ss.Node(v, ["a", "b"], names[:i], lambda *_: "a") for i, v in enumerate(names)]
+    page = visit(ss.Network(nodes), size=(1440, 420))
+    button(page, "Fit").click()
+    canvas = page.locator("#canvas").bounding_box()
+    for line in page.locator(".arc .line").all():
+        own = line.bounding_box()
+        assert canvas["y"] <= own["y"] <= canvas["y"] + canvas["height"] - own["height"]
+
+
 def test_a_double_click_from_far_out_only_zooms(visit):
     page = visit(ss.example("car"))
     for mode, name in product(["Ask", "Build"], ["Battery", "Alternator", None]):

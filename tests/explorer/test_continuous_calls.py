@@ -138,6 +138,18 @@ def test_a_mixed_network_is_built_from_nothing():
     assert desk.saved("built.json") == desk.net
 
 
+def test_a_softmax_of_numbers_alone_has_no_column_of_states():
+    desk = Desk(BIRDS.with_nodes(BREEDS))
+    grid = desk.ask("table", name="breeds", page=0)
+    assert [*grid["headings"], *(row["labels"] for row in grid["rows"])] == [
+        "term",
+        ["bias"],
+        ["mass"],
+    ]
+    assert not desk.type("breeds", 1, 0, "0.5")
+    assert desk.net["breeds"].local.scores["yes"] == (-8, {"mass": 0.5})
+
+
 def test_learned_forms_are_edited_as_they_are_and_a_table_is_given_up_only_on_request():
     desk = Desk(BIRDS)
     grid = desk.ask("table", name="flipper", page=0)

@@ -42,6 +42,8 @@ def grid(net: Network, name: str, page: int, step: int | None = None) -> dict[st
     """Return one page of a node's grid, labelled as its card is."""
     step, node = node_at(net, name, step)
     headings, labels, columns, _, rows = grid_of(node)
+    if is_compact(node) and not node._family.discrete:
+        headings = headings[:1]  # the other is for its parents' states
     size = max(1, _CELLS_A_PAGE // (len(columns) + len(headings)))
     pages = -(-len(rows) // size)
     page = min(max(page, 0), pages - 1)
@@ -58,7 +60,8 @@ def grid(net: Network, name: str, page: int, step: int | None = None) -> dict[st
     def shown(index: int, key: tuple[str, ...]) -> tuple[str, ...]:
         if not is_compact(node):
             return tuple(short[p][state] for p, state in zip(headings, key, strict=True))
-        return key if index < n_baselines else (titles[key[0]], short[key[0]].get(key[1], ""))
+        own = key if index < n_baselines else (titles[key[0]], short[key[0]].get(key[1], ""))
+        return own[: len(headings)]
 
     return {
         "name": node.name,

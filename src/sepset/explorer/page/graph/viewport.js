@@ -130,19 +130,24 @@ function followResize() {
   show();
 }
 
-/** The box around all the cards. */
+/** The box around all the cards, and the arcs that go round them. */
 function bounds() {
-  const { nodes } = state.network;
+  const { nodes, arcs } = state.network;
   const loops = (/** @type {Variable} */ { name, parents }) =>
     LOOP * parents.filter((parent) => parent === name).length;
   const xs = nodes.flatMap((n) => [n.x - n.width / 2, n.x + n.width / 2 + loops(n)]);
   const ys = nodes.flatMap((n) => [n.y - n.height / 2 - loops(n), n.y + n.height / 2]);
-  return {
+  const box = {
     left: Math.min(...xs),
     right: Math.max(...xs),
     top: Math.min(...ys),
     bottom: Math.max(...ys),
   };
+  for (const [x, y] of arcs.flatMap(({ route }) => route ?? [])) {
+    [box.left, box.right] = [Math.min(box.left, x), Math.max(box.right, x)];
+    [box.top, box.bottom] = [Math.min(box.top, y), Math.max(box.bottom, y)];
+  }
+  return box;
 }
 
 export function fit() {
