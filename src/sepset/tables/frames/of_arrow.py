@@ -53,13 +53,7 @@ class ArrowFrame(Frame):
         return type(self)(self.native.slice(begin, end - begin))
 
     def take(self, rows: Ints) -> Self:
-        # Arrow cannot select from a view.
-        types = [
-            pa.large_string() if t == pa.string_view() else t for t in self.native.schema.types
-        ]
-        columns = [
-            c.cast(t).take(rows).cast(c.type) for c, t in zip(self.native, types, strict=True)
-        ]
+        columns = [_cast(_selectable(column).take(rows), column.type) for column in self.native]
         return type(self)(pa.table(columns, names=self.names))
 
     def select(self, columns: Sequence[int]) -> Self:
@@ -114,7 +108,7 @@ class ArrowFrame(Frame):
         column = pa.array(values).take(places)
         if like is not None:
             with suppress(pa.ArrowException):
-                column = column.cast(like.native.field(0).type)
+                column = _cast(column, like.native.field(0).type)
         return type(self)(pa.table([*self.native.columns, column], names=[*self.names, name]))
 
     def above(self, rest: Sequence[Self]) -> Self:
@@ -165,17 +159,28 @@ def _plain(chunks: Any) -> Any:
     return pa.chunked_array(parts, chunks.type.value_type)
 
 
+def _selectable(column: Any) -> Any:
+    """Arrow cannot select from a view."""
+    return column.cast(pa.large_string()) if column.type == pa.string_view() else column
+
+
+def _cast(column: Any, arrow_type: Any) -> Any:
+    """Polars makes the views, since some versions of Arrow crash in exporting their own."""
+    if arrow_type != pa.string_view():
+        return column.cast(arrow_type)
+    return pl.Series(column.cast(pa.large_string())).to_arrow(compat_level=pl.CompatLevel.newest())
+
+
 def fill_arrow(
     column: Any, labels: Sequence[str], states: Codes, only: Mask | None
 ) -> tuple[Any, str]:
     if pa.types.is_dictionary(column.type):
         return _fill_dictionary(column, labels, states, only)
-    # Arrow cannot select from a view.
-    old = column.cast(pa.large_string()) if column.type == pa.string_view() else column
+    old = _selectable(column)
     values = [_held(value, old.type) for value in typed(labels, _kind(old.type))]
     if lacking(values, states, only):
         return fill_with(_as_text(old), labels, states, only), BECAME_TEXT
-    return fill_with(old, values, states, only).cast(column.type), ""
+    return _cast(fill_with(old, values, states, only), column.type), ""
 
 
 def _fill_dictionary(
