@@ -210,9 +210,11 @@ def test_a_variance_beyond_a_float_is_refused():
         ss.query(net, "x5")
 
 
-@pytest.mark.parametrize("mean", [400, 800])
-def test_an_sd_beyond_a_float_is_infinite_once_a_transform_is_undone(mean):
-    normals = {"near": ss.Normal(0, 1), "far": ss.Normal(mean, 1)}
+@pytest.mark.parametrize(
+    "far", [ss.Normal(400, 1), ss.Normal(800, 1), ss.Normal(800, 0), ss.Normal(0, 50)]
+)
+def test_an_sd_beyond_a_float_is_infinite_once_a_transform_is_undone(far):
+    normals = {"near": ss.Normal(0, 1), "far": far}
     roots = [ss.Node("a", list(normals), table=[0.5, 0.5])]
     net = ss.Network([*roots, ss.GaussianNode("x", ["a"], normals, transform=ss.Asinh(1))])
     assert ss.query(net, "x").sd == np.inf

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from gestures import box, button, card, downloaded, drop, enter, eventually, state, tab
+from gestures import box, button, card, downloaded, drop, enter, eventually, select, state, tab
 from playwright.sync_api import expect
 
 import sepset as ss
@@ -57,6 +57,23 @@ def check_widths(page, strengths):
         "(lines) => lines.map((line) => parseFloat(getComputedStyle(line).strokeWidth))"
     )
     assert widths == pytest.approx(expected, abs=1e-3)
+
+
+def test_cards_that_a_closed_table_uncovers_get_their_whiskers(visit):
+    column = [
+        ss.Node(f"v{i}", ["a", "b"], table=[0.5, 0.5], position=(0, 75 * i)) for i in range(20)
+    ]
+    page = visit(ss.fit(net := ss.Network(column), ss.sample(net, 50, seed=0)))
+    select(page, "v0")
+    button(page, "Fit").click()
+    button(page, "Show its table").click()
+    expect(page.locator("#in-view")).to_contain_text("of 20 in view")
+    state(page, "v0").click()
+    expect(page.locator("#probability")).to_be_visible()
+    expect(card(page, "v1").locator(".whiskers")).to_have_count(1)
+    assert card(page, "v19").locator(".whiskers").count() == 0
+    button(page, "Hide its table").click()
+    expect(card(page, "v19").locator(".whiskers")).to_have_count(1)
 
 
 def test_trust(visit):

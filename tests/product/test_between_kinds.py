@@ -51,10 +51,21 @@ def test_a_mixed_network_may_be_the_prior_of_learning():
     assert ss.learn(rows_of(net, 120), prior=ss.NetworkPrior(net, 10), steps=5).continuous == ("x",)
 
 
-def test_a_prior_cannot_reach_below_a_softmax():
-    net = MODELS["softmax"].with_nodes(ss.Node("below", ["0", "1"], ["s"], np.eye(2)))
+@pytest.mark.filterwarnings("ignore:A prior's rows do not reach a Softmax")
+@pytest.mark.parametrize(
+    "below",
+    [
+        ss.Node("z", ["0", "1"], ["s"], np.eye(2)),
+        ss.GaussianNode("z", table=ss.Normal(0, 1, {("s", "yes"): 1})),
+    ],
+)
+def test_a_prior_serves_above_a_softmax_and_not_below(below):
+    net = MODELS["softmax"].with_nodes(below)
+    rows, prior = rows_of(net, 120), ss.NetworkPrior(net, 120)
     with pytest.raises(ss.InvalidArgument, match=r"below 's', which is a Softmax.*BDeu"):
-        ss.NetworkPrior(net, 10)
+        ss.fit(net, rows, prior)
+    above = ss.fit(ss.DAG([("a", "b")]), rows.select("a", "b"), prior)
+    assert above["a"].table[0] == pytest.approx((0.3 + (rows["a"] == "yes").mean()) / 2)
 
 
 def test_a_mixture_is_no_joint_table():

@@ -1,6 +1,6 @@
 """Dirichlet priors: imaginary rows that are counted along with the real ones."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -67,12 +67,6 @@ class NetworkPrior:
 
     def __post_init__(self) -> None:
         check_network(self.network)
-        for name, node in self.network.items():
-            if node._states and node._family.continuous and self.network.dag.children(name):
-                raise InvalidArgument(
-                    f"A prior's rows have no exact distribution below {name!r}, which is a Softmax "
-                    "of numbers. Use a BDeu prior, and list the tables to keep under `fixed`."
-                )
         object.__setattr__(self, "rows", positive("A prior's number of rows", self.rows))
         own = by_name(self.rows_by_node, self.network.names, "rows_by_node")
         own = {name: positive(f"The prior's rows for {name!r}", own[name]) for name in own}
@@ -124,6 +118,16 @@ def pseudocounts(
     return {factor: count_by_entry(prior, index.factors.tables[factor].size) for factor in own}
 
 
+def check_no_softmax_above(old: Network, family: Collection[str]) -> None:
+    """Refuse a family whose joint distribution in a prior's network has no exact answer."""
+    for name in sorted({*family, *old.dag.ancestors(list(family))}):
+        if old[name]._states and old[name]._family.continuous:
+            raise InvalidArgument(
+                f"A prior's rows have no exact distribution at or below {name!r}, which is a "
+                "Softmax of numbers. Use a BDeu prior, and list the tables to keep under `fixed`."
+            )
+
+
 def _from_network(prior: NetworkPrior, node: Node, context: Context) -> list[Floats]:
     old, family = prior.network, {**node._family.parents, node.name: node.states}
     for name, states in family.items():
@@ -132,6 +136,7 @@ def _from_network(prior: NetworkPrior, node: Node, context: Context) -> list[Flo
                 f"The prior's network needs a variable {name!r} with the states {listing(states)}."
             )
 
+    check_no_softmax_above(old, family)
     rows = prior.rows_by_node.get(node.name, prior.rows)
 
     def rows_of(*names: str) -> Floats:

@@ -106,7 +106,7 @@ def warn_of_unused_bins(bins: object, all_have_states: bool) -> None:
         return
     reason = "no column is binned by default. To bin one, name it, as in bins={'age': 3}."
     if all_have_states:
-        reason = "no variable's states are left to be found. Leave it out."
+        reason = "no variable lacks its states. Leave it out."
     warn(f"bins={bins!r} has no effect, since {reason}", "bins")
 
 

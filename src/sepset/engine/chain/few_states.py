@@ -59,6 +59,11 @@ def _times(x: Four, y: Four) -> Four:
 
 
 @inner
+def _over(x: Four, y: Four) -> Four:
+    return Four(x.a / y.a, x.b / y.b, x.c / y.c, x.d / y.d)
+
+
+@inner
 def _scaled(x: Four, factor: float) -> Four:
     return _times(x, Four(factor, factor, factor, factor))
 
@@ -113,6 +118,7 @@ def _add_outer(x: Four, n_rows: int, y: Four, n: int, matrix: Floats) -> None:
 @from_python
 @in_place
 def forward(links: Links, numbers: Numbers, chains: Ints, messages: Messages) -> None:
+    """Filter. `spare` begins with the last prediction of the last of the `chains` afterwards."""
     for c in chains:
         _forward(links, numbers, messages, c)
 
@@ -126,13 +132,13 @@ def _forward(links: Links, numbers: Numbers, messages: Messages, c: int) -> None
         n = links.size[t]
         predicted = _product(carried, n_before, numbers.transitions, links.transition[t], n)
         predicted = _scaled(predicted, scale)
-        own = _times(predicted, _load(numbers.emissions, links.emission[t], n))
-        messages.totals[t] = whole = (own.a + own.c) + (own.b + own.d)
+        joint = _times(predicted, _load(numbers.emissions, links.emission[t], n))
+        messages.totals[t] = whole = (joint.a + joint.c) + (joint.b + joint.d)
         if not whole >= SAFE or _is_faint(predicted):
             messages.needs_logs[c] = 1
             return
-        carried, scale, n_before = _floored(own, own), 1 / whole, n
-        _store(messages.beliefs, links.belief[t], n, _floored(_scaled(own, scale), own))
+        carried, scale, n_before = _floored(joint, joint), 1 / whole, n
+        _store(messages.beliefs, links.belief[t], n, _floored(_scaled(joint, scale), joint))
     _store(messages.spare, 0, n_before, predicted)
 
 
@@ -148,6 +154,7 @@ def backward(
     smooths: bool,
     whole_pairs: bool,
 ) -> None:
+    """As `kernels.backward`."""
     for c in chains:
         _backward(links, numbers, messages, last, sums, smooths, whole_pairs, c)
 
@@ -168,8 +175,7 @@ def _backward(
     n = n_before = links.size[end - 1]
     before = _load(messages.beliefs, links.belief[end - 1], n)
     if len(last) > 0 and end == len(links.size):
-        x, y = _load(last, 0, n), _floored(before, ones)
-        later = Four(x.a / y.a, x.b / y.b, x.c / y.c, x.d / y.d)
+        later = _over(_load(last, 0, n), _floored(before, ones))
     for t in range(end - 1, first - 1, -1):
         n, belief = n_before, before
         if t > first:
@@ -178,9 +184,10 @@ def _backward(
         else:
             n_before = links.edge[c + 1] - links.edge[c]
             before = _load(messages.edges, links.edge[c], n_before)
-        own, at = _only_where(later if smooths or t == end - 1 else ones, belief), links.emission[t]
-        ratio = _times(_scaled(_load(numbers.emissions, at, n), 1 / messages.totals[t]), own)
-        posterior = _times(belief, own)
+        later = _only_where(later if smooths or t == end - 1 else ones, belief)
+        at = links.emission[t]
+        ratio = _times(_scaled(_load(numbers.emissions, at, n), 1 / messages.totals[t]), later)
+        posterior = _times(belief, later)
         _store(messages.beliefs, links.belief[t], n, posterior)
         if len(sums.singles):
             _add(sums.singles, at, n, _scaled(posterior, weight))

@@ -14,7 +14,7 @@ from sepset.learning.continuous.regressions import coefficient_whitening, log_li
 from sepset.learning.continuous.softmax_fit import Use, fitted_softmax
 from sepset.learning.continuous.statistics import Columns, straightened
 from sepset.learning.parameters.estimator import Estimate, Estimator
-from sepset.learning.priors import NetworkPrior, Prior
+from sepset.learning.priors import NetworkPrior, Prior, check_no_softmax_above
 from sepset.model.continuous.moments import Moments
 from sepset.model.continuous.node import GaussianNode
 from sepset.model.network import Network
@@ -151,6 +151,7 @@ def _moments_of_prior(prior: NetworkPrior, node: GaussianNode, context: Context)
         if name not in old.names or set(old[name]._states) != set(states):
             kind = f"with the states {', '.join(states)}" if states else "that is continuous"
             raise InvalidArgument(f"The prior's network needs a variable {name!r} {kind}.")
+    check_no_softmax_above(old, [*family.parents, node.name])
     for parent, states in family.discrete.items():
         old = old.with_states(parent, states)
     rows = prior.rows_by_node.get(node.name, prior.rows)

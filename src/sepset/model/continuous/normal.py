@@ -73,6 +73,7 @@ def checked_number(role: str, value: Any) -> float:
 
 
 def mean_squares(means: Floats, variances: Floats, about: Floats | float) -> Floats:
-    """Return each variable's mean square about a point. It is infinite if its variance is."""
+    """Return each variable's mean square about a point. A mean may have overflowed."""
     with np.errstate(over="ignore", invalid="ignore"):
-        return np.asarray(np.fmax(variances, variances + (means - about) ** 2))
+        squares = np.where(np.isinf(means), np.inf, (means - about) ** 2)  # not inf − inf
+        return np.asarray(variances + squares)

@@ -43,7 +43,9 @@ class Asinh:
 
     def _moments(self, mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
         """Return the mean and variance of the inverse of a Gaussian variable."""
-        with np.errstate(over="ignore"):
+        with np.errstate(over="ignore", invalid="ignore"):
             spread = np.expm1(variance) * (np.exp(variance) * np.cosh(2 * mean) + 1) / 2
             centre = np.exp(variance / 2) * np.sinh(mean)
+            # 0 stays 0, even where the other factor overflows.
+            spread, centre = np.where(variance == 0, 0, spread), np.where(mean == 0, 0, centre)
             return self.shift + self.scale * centre, self.scale**2 * spread

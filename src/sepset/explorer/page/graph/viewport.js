@@ -28,20 +28,20 @@ function countInView() {
 }
 
 /**
- * The pixels from the canvas's edges to a card's far sides (1), or its near sides (-1).
+ * Whether a card's centre is on the canvas, grown on each side by a share of the card's size.
  * @param {Variable} node
- * @param {1 | -1} side
+ * @param {number} share
  */
-function leastRoom(node, side) {
+function isCentreWithin(node, share) {
   const [x, y] = [view.x + node.x * view.scale, view.y + node.y * view.scale];
-  return Math.min(
-    Math.min(x, view.width - x) + (side * node.width * view.scale) / 2,
-    Math.min(y, view.height - y) + (side * node.height * view.scale) / 2,
+  return (
+    Math.min(x, view.width - x) + share * node.width * view.scale > 0 &&
+    Math.min(y, view.height - y) + share * node.height * view.scale > 0
   );
 }
 
 /** Whether the whole of a card is on the canvas. @param {Variable} node */
-const isInside = (node) => leastRoom(node, -1) > 0;
+const isInside = (node) => isCentreWithin(node, -0.5);
 
 /** While it moves, the browser shifts a finished image instead of drawing every card again. */
 function glide() {
@@ -66,9 +66,7 @@ export function pointAt({ clientX, clientY }) {
 }
 
 /** Whether any of a card is on the canvas. It forces no layout. @param {Variable} node */
-export function isInSight(node) {
-  return leastRoom(node, 1) > 0;
-}
+export const isInSight = (node) => isCentreWithin(node, 0.5);
 
 export function middle() {
   const { left, top, width, height } = canvas.getBoundingClientRect();

@@ -136,5 +136,5 @@ export function startWhiskers() {
   legend.textContent = "95% credible interval";
   on(["beliefs", "marks", "mode", "panels"], update);
   new MutationObserver(fillSoon).observe(byId("world"), { attributeFilter: ["style"] });
-  addEventListener("resize", fillSoon);
+  new ResizeObserver(fillSoon).observe(byId("canvas"));
 }
