@@ -121,7 +121,7 @@ def pseudocounts(
 def check_no_softmax_above(old: Network, family: Collection[str]) -> None:
     """Refuse a family whose joint distribution in a prior's network has no exact answer."""
     for name in sorted({*family, *old.dag.ancestors(list(family))}):
-        if old[name]._states and old[name]._family.continuous:
+        if old[name]._is_softmax_of_numbers:
             raise InvalidArgument(
                 f"A prior's rows have no exact distribution at or below {name!r}, which is a "
                 "Softmax of numbers. Use a BDeu prior, and list the tables to keep under `fixed`."

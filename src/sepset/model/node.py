@@ -122,6 +122,10 @@ class Node(NodeBase):
             return frame_of(columns, ((*label, *row) for label, row in rows))
         return as_frame({**self._family.parents, self._name: self._states}, self.table)
 
+    @property
+    def _is_softmax_of_numbers(self) -> bool:
+        return bool(self._family.continuous)
+
     @cached_property
     def _effects(self) -> CausalEffects | None:
         """For a noisy node of a network, each parent's own effect."""

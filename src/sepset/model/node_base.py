@@ -93,6 +93,11 @@ class NodeBase(ABC):
     def _is_fitted(self) -> bool:
         return self._support is not None and self._support.counts is not None
 
+    @property
+    def _is_softmax_of_numbers(self) -> bool:
+        """Whether it is a chance node with states and a continuous parent."""
+        return False
+
     def _with_support(self, support: Support | None) -> Self:
         node = object.__new__(type(self))
         node.__dict__.update(self.__dict__, _support=support)

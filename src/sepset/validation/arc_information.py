@@ -74,7 +74,7 @@ def _parents_joint(net: Network, node: Node, context: Context) -> Floats:
 
 def _follows_softmax(net: Network, node: Node) -> bool:
     above = (net[name] for name in net.dag.ancestors(node.name)) if net.continuous else ()
-    return any(each._states and each._family.continuous for each in above)
+    return any(each._is_softmax_of_numbers for each in above)
 
 
 def _sampled(net: Network, node: Node, discrete: Sequence[str], numbers: Sequence[str]) -> Moments:

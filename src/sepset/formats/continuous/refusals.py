@@ -3,7 +3,6 @@
 from sepset.errors import InvalidModel
 from sepset.files import PathLike, format_suffix
 from sepset.model.graphical import GraphicalModel
-from sepset.model.node import Node
 
 _WITH_GAUSSIANS = (".net", ".xdsl")
 
@@ -11,7 +10,7 @@ _WITH_GAUSSIANS = (".net", ".xdsl")
 def check_format_holds(net: GraphicalModel, path: PathLike) -> None:
     """Raise for the first node that this file, of another tool's format, has no place for."""
     transformed = [name for name, node in net._gaussians.items() if node.transform]
-    softmaxes = [n for n in net.values() if isinstance(n, Node) and n._family.continuous]
+    softmaxes = [n for n in net.values() if n._is_softmax_of_numbers]
     if net.continuous and format_suffix(path) not in _WITH_GAUSSIANS:
         able = ".json or .xlsx" if transformed or softmaxes else ".json, .xlsx, .net or .xdsl"
         raise InvalidModel(

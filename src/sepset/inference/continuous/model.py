@@ -72,7 +72,7 @@ class MixedModel:
         self.net, self.names = net, sorted(net.continuous)
         self.number = {name: v for v, name in enumerate(self.names)}
         self.nodes = [net._gaussians[name] for name in self.names]
-        self.softmaxes = [node for node in net.values() if node._states and node._family.continuous]
+        self.softmaxes = [node for node in net.values() if node._is_softmax_of_numbers]
         self.constants = {
             node.name: float(node._local.parameters[0])
             for node in self.nodes

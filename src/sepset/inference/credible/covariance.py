@@ -75,7 +75,7 @@ def _gaps(node: Node) -> NDArray[np.bool_]:
 
 def _partly_seen(net: Network, node: Node) -> NDArray[np.bool_]:
     """By recorded row: whether it went into the node's fit and not into its counts."""
-    if not node._is_fitted or (node._states and node._family.continuous):
+    if not node._is_fitted or node._is_softmax_of_numbers:
         return np.zeros(SAMPLED_ROWS, bool)
     is_noisy = bool(node._states and node._effects)  # no row shows each cause's own effect
     return np.asarray(
@@ -87,7 +87,7 @@ def _as_roots(net: Network) -> list[Node]:
     """Return each softmax of continuous parents as EM saw it: a root with its frequencies."""
     roots = []
     for node in net.values():
-        if node._states and node._family.continuous:
+        if node._is_softmax_of_numbers:
             counts = np.ones(len(node.states)) + (0 if node.counts is None else node.counts)
             roots.append(node.replace(parents=(), table=counts / counts.sum()))
     return roots

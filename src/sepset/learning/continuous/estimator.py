@@ -31,7 +31,7 @@ class MixedEstimator(Estimator):
     """
 
     def __init__(self, whole: Network, prior: Prior, fixed: Collection[str], data: Dataset) -> None:
-        softmaxes = [n for n in whole.values() if n._states and n._family.continuous]
+        softmaxes = [n for n in whole.values() if n._is_softmax_of_numbers]
         held = set(fixed).difference(node.name for node in softmaxes)
         own = _without_softmaxes(prior, softmaxes, fixed)
         super().__init__(discrete_part(whole), own, held, data.context)

@@ -54,7 +54,7 @@ class NextStep:
         parents = (lagged(p) for node in self._needed for p in node.parents)
         open_numbers = gaps.intersection(dbn.continuous)
         if not any(v in open_numbers and (lag or v in dbn.static) for v, lag in parents):
-            return not any(node._states and node._family.continuous for node in self._needed)
+            return not any(node._is_softmax_of_numbers for node in self._needed)
         return not any(
             node._family.continuous
             if node._states
